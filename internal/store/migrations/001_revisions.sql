@@ -1,0 +1,4 @@
+CREATE TABLE revisions (
+    topic    TEXT PRIMARY KEY,
+    revision BIGINT NOT NULL
+);
