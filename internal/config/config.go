@@ -1,7 +1,11 @@
 // Package config reads and edits config.json, and knows where toolcrib's files are.
 package config
 
-import "time"
+import (
+	"time"
+
+	"toolcrib/internal/catalog"
+)
 
 // Config is the parsed configuration, with every default filled in. It is
 // shared between goroutines and replaced whole when the file changes.
@@ -35,6 +39,10 @@ type Config struct {
 	Sandbox  Sandbox  `json:"sandbox"`
 	HTTP     HTTP     `json:"http"`
 	UI       UI       `json:"ui"`
+
+	// Faults are the mistakes that harm one server, or nothing. A server whose
+	// entry cannot be read is missing from Servers.
+	Faults []catalog.Fault `json:"-"`
 }
 
 // Default is the configuration of an empty file.
