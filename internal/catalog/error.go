@@ -23,6 +23,10 @@ const (
 	Held        Code = "held" // waits for a person's approval
 )
 
+// IsToolFailure reports whether the tool is to blame. A bad argument, a refusal
+// and a cancellation say nothing about it.
+func (c Code) IsToolFailure() bool { return c == Failed || c == Unavailable || c == TimedOut }
+
 // Error is a failure with its cause and the next step.
 type Error struct {
 	Code    Code

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -130,4 +131,9 @@ func flag(set bool) int {
 		return 1
 	}
 	return 0
+}
+
+// storable mends text from outside so that PostgreSQL takes it in a TEXT column.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
