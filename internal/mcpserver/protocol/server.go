@@ -1,0 +1,77 @@
+package protocol
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// DrainTime is how long running calls get to finish at shutdown. It is within
+// the 30 seconds after which container platforms kill a process.
+const DrainTime = 25 * time.Second
+
+// Options configure a Server.
+type Options struct {
+	// Info names the server in each result for a modern client.
+	Info json.RawMessage
+	// SigningKey signs session ids and request states. Replicas share one.
+	// Without it, a key is made that lasts as long as the process.
+	SigningKey []byte
+	Log        *slog.Logger
+}
+
+// Server serves one Service to any number of clients.
+type Server struct {
+	service Service
+	info    json.RawMessage
+	log     *slog.Logger
+	signer  signer
+	// instance tells what this process handed out from what another replica did.
+	instance string
+
+	parked   parkedCalls
+	sessions sessionTable
+
+	// draining ends when shutdown begins, and alive when its time is up.
+	draining, alive context.Context
+	drain, abort    context.CancelFunc
+	// running is held for reading by each call, so that Shutdown can wait for all.
+	running sync.RWMutex
+}
+
+// NewServer makes a Server.
+func NewServer(service Service, options Options) *Server {
+	s := &Server{service: service, info: options.Info, log: options.Log, signer: options.SigningKey, instance: rand.Text()[:10]}
+	if s.signer == nil {
+		s.signer = signer(rand.Text())
+	}
+	if s.log == nil {
+		s.log = slog.Default()
+	}
+	s.alive, s.abort = context.WithCancel(context.Background())
+	s.draining, s.drain = context.WithCancel(s.alive)
+	return s
+}
+
+// Shutdown refuses new requests, ends the streams that only listen, and waits
+// for running calls. Those still running when ctx ends are cancelled, and their
+// clients are told.
+func (s *Server) Shutdown(ctx context.Context) {
+	s.drain()
+	defer s.abort()
+	defer context.AfterFunc(ctx, s.abort)()
+	s.running.Lock()
+	defer s.running.Unlock()
+	s.sessions.endAll()
+}
+
+// admit counts a call as running until leave. It fails once shutdown has begun.
+func (s *Server) admit() (leave func(), ok bool) {
+	if s.draining.Err() != nil || !s.running.TryRLock() {
+		return nil, false
+	}
+	return s.running.RUnlock, true
+}
