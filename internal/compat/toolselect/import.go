@@ -1,0 +1,12 @@
+package toolselect
+
+import (
+	"context"
+
+	"toolcrib/internal/crib"
+)
+
+// Import reads the files of mcp-toolselect.
+func Import(context.Context, *crib.Crib, string) (notes []string, err error) {
+	return nil, crib.ErrNotRecognised
+}

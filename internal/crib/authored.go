@@ -1,0 +1,7 @@
+package crib
+
+import "context"
+
+type authoredTools struct{}
+
+func (c *Crib) openAuthored(context.Context) error { return nil }

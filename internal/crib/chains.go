@@ -1,0 +1,7 @@
+package crib
+
+import "context"
+
+type chains struct{}
+
+func (c *Crib) openChains(context.Context) error { return nil }

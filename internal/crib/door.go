@@ -1,0 +1,168 @@
+package crib
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/config"
+	"toolcrib/internal/schema"
+	"toolcrib/internal/wire"
+)
+
+// MaxCallDepth is how deep chains and authored tools may call one another.
+const MaxCallDepth = 8
+
+// Call is the one way to run an entry: it resolves the name, applies policy and
+// approval, runs, redacts secrets and records the outcome. A tool's own failure
+// is a Result with isError; an error means that the tool gave no result.
+func (c *Crib) Call(ctx context.Context, call catalog.Call) (catalog.Result, error) {
+	if err := c.Ready(ctx); err != nil {
+		return nil, c.redactError(err)
+	}
+	if tool := c.tools[call.Name]; tool != nil && tool.relays {
+		return c.relay(ctx, tool, call)
+	}
+	done := Finished{Call: call}
+	done.Record.At = time.Now()
+	done.Entry, done.Err = c.lookUp(ctx, call.Caller, call.Name)
+	if done.Err == nil {
+		done.Err = c.admit(ctx, done.Entry, &done.Call)
+	}
+	if done.Err == nil {
+		started := time.Now()
+		done.Result, done.Err = c.run(ctx, done.Entry, done.Call)
+		done.Record.Duration = time.Since(started)
+	}
+	if done.Err != nil {
+		done.Result, done.Err = nil, c.redactError(done.Err)
+	} else if c.Config().Settings.RedactSecretsInOutput != config.Disabled {
+		done.Result = c.RedactJSON(done.Result)
+	}
+	c.record(ctx, &done)
+	if done.Err != nil || !call.Paged {
+		return done.Result, done.Err
+	}
+	return c.pageIfLarge(ctx, call.Caller, done.Result), nil
+}
+
+// relay runs a tool whose answer has been through the door already, such as
+// call_tool's, so that one call is not checked, redacted and recorded twice.
+func (c *Crib) relay(ctx context.Context, tool *Tool, call catalog.Call) (catalog.Result, error) {
+	if err := c.refuseDenied(call.Caller, &tool.Entry); err != nil {
+		return nil, err
+	}
+	if c.Rule(call.Caller, &tool.Entry) == Ask {
+		if err := c.holdOrSpend(ctx, &tool.Entry, call); err != nil {
+			return nil, err
+		}
+	}
+	return tool.Run(ctx, call)
+}
+
+// admit makes every check that comes before a run. Approval is last, so that it
+// is neither asked for nor spent on a call that could not run.
+func (c *Crib) admit(ctx context.Context, entry *catalog.Entry, call *catalog.Call) (err error) {
+	if err := c.refuseDenied(call.Caller, entry); err != nil {
+		return err
+	}
+	if call.ReadOnly && !entry.ReadOnly {
+		return catalog.Errorf(catalog.Denied, "%s is not known to be read-only", entry.Name).WithHint("Call it with call_tool.")
+	}
+	if err := checkNesting(entry, call.Within); err != nil {
+		return err
+	}
+	if call.Arguments, err = objectArguments(entry, call.Arguments); err != nil {
+		return err
+	}
+	if err := schema.CheckArguments(entry.Name, entry.InputSchema, call.Arguments); err != nil {
+		return err
+	}
+	if err := c.refuseOwnPaths(entry, call.Arguments); err != nil {
+		return err
+	}
+	if c.Rule(call.Caller, entry) == Ask {
+		return c.holdOrSpend(ctx, entry, *call)
+	}
+	return nil
+}
+
+func checkNesting(entry *catalog.Entry, within []string) error {
+	if entry.Kind.Acts() && slices.Contains(within, entry.Name) {
+		return catalog.Errorf(catalog.Invalid, "%s calls itself (%s > %s), and recursion is refused", entry.Name, strings.Join(within, " > "), entry.Name).
+			WithHint("Use for_each to repeat a step.")
+	}
+	if len(within) > MaxCallDepth {
+		return catalog.Errorf(catalog.Invalid, "calls are nested deeper than the limit of %d (%s)", MaxCallDepth, strings.Join(within, " > ")).
+			WithHint("Put the steps into fewer chains.")
+	}
+	return nil
+}
+
+// objectArguments also takes a string that holds an object, which is all that
+// some clients can send for a free-form argument.
+func objectArguments(entry *catalog.Entry, arguments json.RawMessage) (json.RawMessage, error) {
+	arguments = bytes.TrimSpace(arguments)
+	if len(arguments) > 0 && arguments[0] == '"' {
+		arguments = bytes.TrimSpace([]byte(gjson.ParseBytes(arguments).Str))
+	}
+	if len(arguments) == 0 || string(arguments) == "null" {
+		return json.RawMessage("{}"), nil
+	}
+	cause := "they are not a JSON object"
+	if arguments[0] == '{' {
+		err := wire.Check(arguments)
+		if err == nil {
+			return arguments, nil
+		}
+		cause = err.Error()
+	}
+	return nil, catalog.Errorf(catalog.Invalid, "invalid arguments for %s: %s", entry.Name, cause).
+		WithHint("Call it as %s", schema.Signature(entry.Name, entry.InputSchema))
+}
+
+func (c *Crib) run(ctx context.Context, entry *catalog.Entry, call catalog.Call) (result catalog.Result, err error) {
+	// One bad entry must not take down the gateway, and every call with it.
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Log.Error("a call panicked", "tool", entry.Name, "cause", cause, "stack", string(debug.Stack()))
+			result, err = nil, catalog.Errorf(catalog.Failed, "toolcrib failed while running %s: %v", entry.Name, cause).
+				WithHint("This is a bug in toolcrib; its log has the details.")
+		}
+	}()
+	return c.sourceOf(entry).run(ctx, entry, call)
+}
+
+// redactError keeps the error's type, which fronts translate.
+func (c *Crib) redactError(err error) error {
+	known, isKnown := errors.AsType[*catalog.Error](err)
+	if rpc, ok := errors.AsType[*catalog.RPCError](err); ok {
+		clean := &catalog.RPCError{Code: rpc.Code, Message: c.Redact(rpc.Message), Data: c.RedactJSON(rpc.Data)}
+		if !isKnown {
+			return clean
+		}
+		known = catalog.Errorf(known.Code, "%w", clean).WithHint("%s", known.Hint)
+	}
+	clean := catalog.Error{Code: catalog.CodeOf(err)}
+	if isKnown {
+		clean = *known
+	}
+	clean.Message, clean.Hint = c.Redact(err.Error()), c.Redact(clean.Hint)
+	data := clean.Data
+	clean.Data = nil
+	for key, value := range data {
+		if encoded := catalog.JSON(value); !bytes.Equal(encoded, c.RedactJSON(encoded)) {
+			value = json.RawMessage(c.RedactJSON(encoded))
+		}
+		clean.With(key, value)
+	}
+	return &clean
+}

@@ -1,0 +1,7 @@
+package crib
+
+import "context"
+
+type learning struct{}
+
+func (c *Crib) openLearning(context.Context) error { return nil }

@@ -1,0 +1,64 @@
+package crib
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/pathguard"
+)
+
+// refuseOwnPaths keeps an upstream that works on files away from our config,
+// key and scripts, through which an agent could escape every other rule.
+func (c *Crib) refuseOwnPaths(entry *catalog.Entry, arguments json.RawMessage) error {
+	if entry.Kind != catalog.KindTool && entry.Kind != catalog.KindResource {
+		return nil
+	}
+	guard := c.guardFor(entry)
+	var refused string
+	var visit func(_, value gjson.Result) bool
+	visit = func(_, value gjson.Result) bool {
+		if value.Type == gjson.JSON {
+			value.ForEach(visit)
+		} else if value.Type == gjson.String && guard.Covers(value.Str) {
+			refused = strings.Clone(value.Str)
+		}
+		return refused == ""
+	}
+	if visit(gjson.Result{}, gjson.ParseBytes(arguments)) {
+		return nil
+	}
+	return catalog.Errorf(catalog.Denied, "%q is inside toolcrib's own folders, which no upstream tool may touch", refused).
+		WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
+}
+
+type guardKey struct {
+	server   string
+	readOnly bool
+}
+
+func (c *Crib) guardFor(entry *catalog.Entry) *pathguard.Guard {
+	key := guardKey{entry.Server, entry.ReadOnly}
+	cfg := c.Config()
+	type cached struct {
+		cfg   any
+		guard *pathguard.Guard
+	}
+	if found, ok := c.guards.Load(key); ok && found.(cached).cfg == cfg {
+		return found.(cached).guard
+	}
+	own := []string{c.Home.Dir, c.Home.ConfigFile(), c.Home.Scripts()} // each may be a link to elsewhere
+	if !entry.ReadOnly {
+		own = append(append(own, c.Home.Models), cfg.Scripts...)
+	}
+	server := cfg.Servers[entry.Server]
+	if expanded, err := server.Expand(lookUpIn(c.secrets().byServer[entry.Server])); err == nil {
+		server = expanded
+	}
+	// A server reads a relative path from its working folder, or from a root that it was given.
+	guard := pathguard.New(own, append([]string{".", server.Cwd}, server.Args...))
+	c.guards.Store(key, cached{cfg, guard})
+	return guard
+}

@@ -1,0 +1,7 @@
+package crib
+
+import "context"
+
+type registry struct{}
+
+func (c *Crib) openRegistry(context.Context) error { return nil }
