@@ -19,6 +19,9 @@ const answerTime = 10 * time.Minute
 // Legacy reports whether the client speaks a revision that begins with initialize.
 func (x *exchange) Legacy() bool { return !x.modern }
 
+// Connection is equal for two requests only when they are surely one client's.
+func (x *exchange) Connection() any { return x.session }
+
 func (x *exchange) Capabilities() json.RawMessage {
 	if x.capabilities == nil {
 		return json.RawMessage("{}")

@@ -130,6 +130,8 @@ func (p *pausable) Ask(ctx context.Context, questions map[string]catalog.Questio
 
 func (p *pausable) Legacy() bool { return false }
 
+func (p *pausable) Connection() any { return p.current.Load().Connection() }
+
 func (p *pausable) Capabilities() json.RawMessage { return p.current.Load().Capabilities() }
 
 func (p *pausable) WantsProgress() bool { return p.current.Load().WantsProgress() }
