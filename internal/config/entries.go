@@ -38,7 +38,7 @@ func findEntries(object *jsonc.Node) (entries []Entry, rest *jsonc.Node) {
 	ownKeys := keysOf(reflect.TypeFor[Config]())
 	for _, member := range object.Children {
 		switch {
-		case isList(member):
+		case IsServerList(member):
 			entries = append(entries, entriesUnder(member)...)
 		case isEntry(member) && indexOfKey(ownKeys, member.Key) < 0 && nearestKey([]string{"embeddings"}, member.Key) == "":
 			entries = append(entries, Entry{Name: member.Key, Node: member})
@@ -52,11 +52,12 @@ func findEntries(object *jsonc.Node) (entries []Entry, rest *jsonc.Node) {
 // isBareEntry reports whether a whole file is one entry, and nothing besides.
 func isBareEntry(root *jsonc.Node) bool {
 	return isEntry(root) && !slices.ContainsFunc(root.Children, func(member *jsonc.Node) bool {
-		return isList(member) || guardHome(member.Key) == topLevel
+		return IsServerList(member) || guardHome(member.Key) == topLevel
 	})
 }
 
-func isList(n *jsonc.Node) bool {
+// IsServerList reports whether a member is one under which a client lists its servers.
+func IsServerList(n *jsonc.Node) bool {
 	return indexOfKey([]string{ServersKey, "servers", "context_servers", "mcp"}, n.Key) >= 0 &&
 		(n.Kind == jsonc.Object && !isEntry(n) || n.Kind == jsonc.Array)
 }
@@ -64,7 +65,7 @@ func isList(n *jsonc.Node) bool {
 func entriesUnder(list *jsonc.Node) (entries []Entry) {
 	for _, member := range list.Children {
 		switch {
-		case isList(member): // VS Code's mcp.servers, or a whole snippet pasted inside mcpServers
+		case IsServerList(member): // VS Code's mcp.servers, or a whole snippet pasted inside mcpServers
 			entries = append(entries, entriesUnder(member)...)
 		case list.Kind == jsonc.Array:
 			entries = append(entries, Entry{Name: nameFor(member), Under: list.Key, Node: member})

@@ -10,90 +10,27 @@ import (
 	"toolcrib/internal/catalog"
 )
 
-// reference is the inside of ${source:name} or ${name:-fallback}.
-type reference struct {
-	source, name, fallback string
-	hasFallback            bool
-}
-
-// referenceAt reads the reference that text begins with. Its length is 0 for
-// anything else, such as a shell's ${1} or ${name%.txt}.
-func referenceAt(text string) (ref reference, length int) {
-	const longest = 4096
-	if !strings.HasPrefix(text, "${") {
-		return ref, 0
-	}
-	depth := 0
-	for i := 1; length == 0; i++ {
-		switch {
-		case i == min(len(text), longest):
-			return ref, 0
-		case text[i] == '{':
-			depth++
-		case text[i] == '}':
-			if depth--; depth == 0 {
-				length = i + 1
-			}
-		}
-	}
-	ref.name, ref.fallback, ref.hasFallback = strings.Cut(text[2:length-1], ":-")
-	if source, name, ok := strings.Cut(ref.name, ":"); ok && name != "" && slices.Contains([]string{"env", "secret", "input", "file"}, source) {
-		ref.source, ref.name = source, name
-	} else if !IsVariableName(ref.name) && ref.name != "/" {
-		return ref, 0
-	}
-	return ref, length
-}
-
-// IsVariableName reports whether a name is letters, digits and underscores, with no digit first.
-func IsVariableName(name string) bool {
-	return name != "" && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_'
-	})
-}
-
-// HasReference reports whether Expand would look anything up.
-func HasReference(text string) bool {
-	found := false
-	replaceReferences(text, func(reference) string {
-		found = true
-		return ""
-	})
-	return found
-}
-
-func replaceReferences(text string, value func(reference) string) string {
-	var out strings.Builder
-	for {
-		at := strings.Index(text, "${")
-		if at < 0 {
-			return out.String() + text
-		}
-		ref, length := referenceAt(text[at:])
-		switch {
-		case at > 0 && text[at-1] == '$':
-			out.WriteString(text[:at] + "{")
-			length = len("${")
-		case length == 0:
-			out.WriteString(text[:at] + "${")
-			length = len("${")
-		default:
-			out.WriteString(text[:at] + value(ref))
-		}
-		text = text[at+length:]
-	}
-}
-
 // Expand fills in ${VAR}, ${VAR:-default}, ${secret:KEY} and ${file:PATH},
 // and the clients' ${env:VAR}, ${input:KEY} (a secret), ${userHome} and
-// ${workspaceFolder}. "$${" stands for "${". A value is never expanded again.
-// A reference that has no value is an error. secret may be nil.
+// ${workspaceFolder}. "${$}" is a dollar sign and "$${" is "${". A value is
+// never expanded again. A reference that has no value is an error. secret may be nil.
 func Expand(text string, secret func(key string) (string, bool)) (string, error) {
+	return scope{secret: secret}.expand(text)
+}
+
+// scope is where references find their values.
+type scope struct {
+	secret func(key string) (string, bool)
+	// own are a server's variables, which come before toolcrib's.
+	own map[string]string
+}
+
+func (sc scope) expand(text string) (string, error) {
 	var first error
 	expanded := replaceReferences(text, func(ref reference) string {
-		value, err := ref.value(secret)
+		value, err := sc.value(ref)
 		if ref.hasFallback && value == "" {
-			value, err = Expand(ref.fallback, secret)
+			value, err = sc.expand(ref.fallback)
 		}
 		first = cmp.Or(first, err)
 		return value
@@ -104,18 +41,28 @@ func Expand(text string, secret func(key string) (string, bool)) (string, error)
 	return expanded, nil
 }
 
-func (ref reference) value(secret func(string) (string, bool)) (string, error) {
+func (sc scope) expandServer(s Server) (Server, error) {
+	var first error
+	expanded := s.MapTexts(func(text string) string {
+		text, err := sc.expand(text)
+		first = cmp.Or(first, err)
+		return text
+	})
+	return expanded, first
+}
+
+func (sc scope) value(ref reference) (string, error) {
 	switch ref.source {
 	case "secret", "input":
-		if secret != nil {
-			if value, ok := secret(ref.name); ok {
+		if sc.secret != nil {
+			if value, ok := sc.secret(ref.name); ok {
 				return value, nil
 			}
 		}
 		return "", catalog.Errorf(catalog.Invalid, "the secret %s is not set", ref.name).
 			WithHint("Store it with: toolcrib secret set SERVER %s", ref.name)
 	case "file":
-		path, err := Expand(ref.name, secret)
+		path, err := sc.expand(ref.name)
 		if err != nil {
 			return "", err
 		}
@@ -133,9 +80,14 @@ func (ref reference) value(secret func(string) (string, bool)) (string, error) {
 		case "workspaceFolderBasename":
 			dir, err := os.Getwd()
 			return dir[strings.LastIndexByte(dir, os.PathSeparator)+1:], err
+		case "$":
+			return "$", nil
 		case "/", "pathSeparator":
 			return string(os.PathSeparator), nil
 		}
+	}
+	if value, ok := sc.own[ref.name]; ok {
+		return value, nil
 	}
 	if strings.EqualFold(ref.name, "TOOLCRIB_KEY") {
 		return "", catalog.Errorf(catalog.Invalid, "TOOLCRIB_KEY unlocks every secret, and is never passed on").
@@ -149,42 +101,63 @@ func (ref reference) value(secret func(string) (string, bool)) (string, error) {
 }
 
 // Expand gives a copy of the server with every reference filled in, and with
-// envFile's variables under those of env. The copy holds secrets.
+// envFile's variables under those of env. The other fields may refer to the
+// variables of both. The copy holds secrets.
 func (s Server) Expand(secret func(key string) (string, bool)) (Server, error) {
-	var first error
-	expanded := s.MapTexts(func(text string) string {
-		text, err := Expand(text, secret)
-		first = cmp.Or(first, err)
-		return text
-	})
-	if first != nil {
-		return Server{}, first
+	sc := scope{secret: secret}
+	if s.EnvFile != "" {
+		path, err := sc.expand(s.EnvFile)
+		if err != nil {
+			return Server{}, err
+		}
+		if sc.own, err = readEnvFile(expandTilde(path)); err != nil {
+			return Server{}, err
+		}
 	}
-	expandBare(s.Env, expanded.Env)
-	expandBare(s.Headers, expanded.Headers)
-	expanded.Command, expanded.Cwd = expandTilde(expanded.Command), expandTilde(expanded.Cwd)
-	if expanded.EnvFile == "" {
-		return expanded, nil
-	}
-	env, err := readEnvFile(expandTilde(expanded.EnvFile))
+	variables, err := sc.expandServer(Server{Env: s.Env})
 	if err != nil {
 		return Server{}, err
 	}
-	maps.Copy(env, expanded.Env)
-	expanded.Env, expanded.EnvFile = env, ""
+	sc.expandBare(s.Env, variables.Env)
+	for name, value := range sc.own {
+		variables.Env = withDefault(variables.Env, name, value)
+	}
+	sc.own, s.Env, s.EnvFile = variables.Env, nil, ""
+	expanded, err := sc.expandServer(s)
+	if err != nil {
+		return Server{}, err
+	}
+	sc.expandBare(s.Headers, expanded.Headers)
+	expanded.Env, expanded.Command, expanded.Cwd = sc.own, expandTilde(expanded.Command), expandTilde(expanded.Cwd)
 	return expanded, nil
 }
 
 // expandBare fills in "$TOKEN" and "Bearer $TOKEN", as Gemini CLI's entries
 // have them. It leaves alone what names no variable, which may be a password.
-func expandBare(written, expanded map[string]string) {
+func (sc scope) expandBare(written, expanded map[string]string) {
 	for key, text := range written {
-		if scheme, name, ok := strings.Cut(text, "$"); ok && (scheme == "" || scheme == "Bearer ") && IsVariableName(name) {
-			if value, err := (reference{source: "env", name: name}).value(nil); err == nil {
+		if scheme, name, ok := cutBare(text); ok {
+			if value, err := sc.value(reference{source: "env", name: name}); err == nil {
 				expanded[key] = scheme + value
 			}
 		}
 	}
+}
+
+func cutBare(text string) (scheme, name string, ok bool) {
+	scheme, name, _ = strings.Cut(text, "$")
+	return scheme, name, (scheme == "" || scheme == "Bearer ") && IsVariableName(name)
+}
+
+// Literal gives the config text that expands to exactly this text.
+func Literal(text string) string { return KeepBare(strings.ReplaceAll(text, "${", "$${")) }
+
+// KeepBare protects a text such as "$TOKEN" from being expanded.
+func KeepBare(text string) string {
+	if scheme, name, ok := cutBare(text); ok {
+		return scheme + "${$}" + name
+	}
+	return text
 }
 
 // MapTexts gives a copy of the server in which change has replaced each text that may hold references.

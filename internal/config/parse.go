@@ -164,3 +164,9 @@ func expandTilde(path string) string {
 	}
 	return path
 }
+
+// Names reports whether the file has a server of this name, even a faulty one.
+func (c *Config) Names(server string) bool {
+	_, ok := c.Servers[server]
+	return ok || slices.ContainsFunc(c.Faults, func(fault catalog.Fault) bool { return fault.Subject == server })
+}

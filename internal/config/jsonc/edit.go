@@ -41,7 +41,7 @@ func (d *Document) add(object *Node, key string, value any) ([]byte, error) {
 			indent = d.indentAt(last.from)
 		}
 	}
-	name, _ := d.encode(key, "") // a string always encodes
+	name := string(appendString(nil, key))
 	encoded, err := d.encode(value, indent)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (d *Document) Wrap(path ...string) []byte {
 	value := string(d.Text[d.Root.start:d.Root.end])
 	unit := d.indentUnit()
 	for _, key := range slices.Backward(path) {
-		name, _ := d.encode(key, "") // a string always encodes
+		name := string(appendString(nil, key))
 		value = "{\n" + unit + name + ": " + strings.ReplaceAll(value, "\n", "\n"+unit) + "\n}"
 	}
 	return d.splice(d.Root.start, d.Root.end, value)
