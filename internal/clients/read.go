@@ -50,17 +50,21 @@ func (l *Listing) Read(source Source) error {
 	if err != nil {
 		return err
 	}
-	entries, projects := config.FindEntries(root), root.Get("projects").Items()
-	if len(entries) == 0 && len(projects) == 0 && !slices.ContainsFunc(root.Children, config.IsServerList) {
+	hasList := slices.ContainsFunc(root.Children, config.IsServerList)
+	// Any file may have a "command" or a "url" somewhere. Outside a list, they
+	// make a server only in a text that holds nothing else.
+	entries := slices.DeleteFunc(config.FindEntries(root), func(entry config.Entry) bool {
+		return entry.Under == "" && (source.Client != "" || !config.OnlyServers(root))
+	})
+	projects := slices.DeleteFunc(slices.Clone(root.Get("projects").Items()), func(project *jsonc.Node) bool { return project.Get("mcpServers") == nil })
+	if len(entries) == 0 && len(projects) == 0 && !hasList {
 		return ErrNoServerList
 	}
 	r := reader{listing: l, source: source, root: root, project: projectOf(source.Path)}
 	r.add(entries, disabledIn(root))
 	for _, project := range projects { // Claude Code's default scope
-		if servers := project.Get("mcpServers"); servers != nil {
-			r.project = project.Key
-			r.add(config.FindEntries(&jsonc.Node{Kind: jsonc.Object, Children: []*jsonc.Node{servers}}), disabledIn(project))
-		}
+		r.project = project.Key
+		r.add(config.EntriesUnder(project.Get("mcpServers")), disabledIn(project))
 	}
 	return nil
 }
@@ -105,9 +109,6 @@ type reader struct {
 
 func (r *reader) add(entries []config.Entry, disabled func(name string) bool) {
 	for _, entry := range entries {
-		if entry.Under == "" && slices.ContainsFunc(r.root.Children, config.IsServerList) || entry.Under == "" && r.source.Client != "" {
-			continue // a setting of the client's that happens to have a "command" or a "url"
-		}
 		found, err := r.read(entry)
 		if err != nil {
 			r.listing.Notes = append(r.listing.Notes, fmt.Sprintf("Left out %s: %v.", entry.Name, err))

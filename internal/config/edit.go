@@ -80,7 +80,7 @@ func locate(at *jsonc.Node, path []string) (*jsonc.Node, []string) {
 	for ; len(path) > 0; path = path[1:] {
 		next := at.Get(path[0])
 		// Any spelling of our own keys counts, but "a-b" and "a_b" are two servers, or two variables.
-		if !slices.Contains([]string{ServersKey, "env", "headers", "groups"}, at.Key) {
+		if !IsServerList(at) && !slices.Contains([]string{"env", "headers", "groups"}, at.Key) {
 			next = cmp.Or(next, memberOf(at, path[0]))
 		}
 		if next == nil {

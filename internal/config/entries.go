@@ -28,6 +28,12 @@ func FindEntries(object *jsonc.Node) []Entry {
 	return entries
 }
 
+// OnlyServers reports whether an object holds servers and nothing else.
+func OnlyServers(object *jsonc.Node) bool {
+	_, rest := findEntries(object)
+	return len(rest.Children) == 0
+}
+
 // findEntries also gives the object without them.
 func findEntries(object *jsonc.Node) (entries []Entry, rest *jsonc.Node) {
 	rest = new(*object)
@@ -39,7 +45,7 @@ func findEntries(object *jsonc.Node) (entries []Entry, rest *jsonc.Node) {
 	for _, member := range object.Children {
 		switch {
 		case IsServerList(member):
-			entries = append(entries, entriesUnder(member)...)
+			entries = append(entries, EntriesUnder(member)...)
 		case isEntry(member) && indexOfKey(ownKeys, member.Key) < 0 && nearestKey([]string{"embeddings"}, member.Key) == "":
 			entries = append(entries, Entry{Name: member.Key, Node: member})
 		case member.Key != "inputs": // VS Code's prompts, which come with its servers
@@ -59,14 +65,15 @@ func isBareEntry(root *jsonc.Node) bool {
 // IsServerList reports whether a member is one under which a client lists its servers.
 func IsServerList(n *jsonc.Node) bool {
 	return indexOfKey([]string{ServersKey, "servers", "context_servers", "mcp"}, n.Key) >= 0 &&
-		(n.Kind == jsonc.Object && !isEntry(n) || n.Kind == jsonc.Array)
+		(n.Kind == jsonc.Object && !isEntry(n) || n.Kind == jsonc.Array && (n.Key == ServersKey || slices.ContainsFunc(n.Children, isEntry)))
 }
 
-func entriesUnder(list *jsonc.Node) (entries []Entry) {
+// EntriesUnder gives the servers in one list.
+func EntriesUnder(list *jsonc.Node) (entries []Entry) {
 	for _, member := range list.Children {
 		switch {
 		case IsServerList(member): // VS Code's mcp.servers, or a whole snippet pasted inside mcpServers
-			entries = append(entries, entriesUnder(member)...)
+			entries = append(entries, EntriesUnder(member)...)
 		case list.Kind == jsonc.Array:
 			entries = append(entries, Entry{Name: nameFor(member), Under: list.Key, Node: member})
 		case isRemark(member.Key) && !isEntry(member), member.Key == "inputs" && member.Kind == jsonc.Array:

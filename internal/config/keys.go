@@ -67,7 +67,7 @@ func guardHome(key string) string {
 
 // nearestKey gives the known key that a typing slip would explain, or "".
 func nearestKey(keys []string, key string) string {
-	key = fold(key)
+	key = strings.Replace(fold(key), "ies", "y", 1)
 	best, least := "", 1+min(3, (len(key)+1)/3)
 	for _, known := range keys {
 		if folded := fold(known); known != "" && len(key) < len(folded)+least {
