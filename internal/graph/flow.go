@@ -1,0 +1,170 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/catalog"
+)
+
+const (
+	// maxProducers is how many tools may give a field before it says nothing about any of them.
+	maxProducers = 3
+	maxNesting   = 4
+)
+
+type param struct {
+	name, description, kind string
+	required                bool
+}
+
+func paramsOf(e *catalog.Entry) []param {
+	var params []param
+	var required []gjson.Result
+	gjson.ParseBytes(e.InputSchema).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "required":
+			required = value.Array()
+		case "properties":
+			value.ForEach(func(name, schema gjson.Result) bool {
+				params = append(params, param{name: name.Str, description: schema.Get("description").Str, kind: schema.Get("type").Str})
+				return true
+			})
+		}
+		return true
+	})
+	for i, p := range params {
+		params[i].required = slices.ContainsFunc(required, func(name gjson.Result) bool { return name.Str == p.name })
+	}
+	return params
+}
+
+type producer struct {
+	entry      *catalog.Entry
+	path, kind string
+}
+
+// outputIndex finds the tools of a server that give an identifier.
+type outputIndex map[scoped][]producer
+
+func indexOutputs(entries []*catalog.Entry) outputIndex {
+	index := outputIndex{}
+	for _, e := range entries {
+		if len(e.OutputSchema) == 0 {
+			continue
+		}
+		// A tool that is given an identifier only echoes it.
+		seen := map[string]bool{"": true}
+		for _, p := range paramsOf(e) {
+			seen[identifier("", p.name)] = true
+			seen[identifier(subjectOf(e.Tool), p.name)] = true
+		}
+		eachField(gjson.ParseBytes(e.OutputSchema), "", subjectOf(e.Tool), 0, func(path, key, kind string) {
+			if where := (scoped{e.Server, key}); !seen[key] && len(index[where]) <= maxProducers {
+				seen[key], index[where] = true, append(index[where], producer{e, path, kind})
+			}
+		})
+	}
+	return index
+}
+
+// eachField visits a schema's plain fields. owner is the thing whose fields they are.
+func eachField(schema gjson.Result, path, owner string, depth int, visit func(path, key, kind string)) {
+	if depth > maxNesting {
+		return
+	}
+	if items := schema.Get("items"); items.IsObject() {
+		eachField(items, path+"[]", owner, depth+1, visit)
+	}
+	schema.Get("properties").ForEach(func(name, field gjson.Result) bool {
+		inner := strings.TrimPrefix(path+"."+name.Str, ".")
+		switch kind := field.Get("type").Str; {
+		case kind != "object" && kind != "array":
+			visit(inner, identifier(owner, name.Str), kind)
+		case slices.Contains([]string{"data", "result", "results", "items"}, name.Str):
+			eachField(field, inner, owner, depth+1, visit)
+		default:
+			eachField(field, inner, subjectOf(name.Str), depth+1, visit)
+		}
+		return true
+	})
+}
+
+func (index outputIndex) feeding(e *catalog.Entry, params []param) []catalog.Edge {
+	var edges []catalog.Edge
+	for _, p := range params {
+		if !p.required || len(index) == 0 {
+			continue
+		}
+		producers := index[scoped{e.Server, identifier(subjectOf(e.Tool), p.name)}]
+		// originSkyId takes a skyId.
+		if parts := words(p.name); producers == nil && len(parts) > 2 {
+			producers = index[scoped{e.Server, identifier("", strings.Join(parts[1:], "_"))}]
+		}
+		for _, from := range producers {
+			if len(producers) <= maxProducers && from.entry != e && from.kind != "boolean" && p.kind != "boolean" {
+				edges = append(edges, catalog.Edge{
+					From: from.entry.Name, To: e.Name, Relation: catalog.OutputsTo, Origin: catalog.Inferred, Field: from.path, Param: p.name,
+				})
+			}
+		}
+	}
+	return edges
+}
+
+// identifier gives one spelling for a field that identifies something, such as
+// "issueid" for issue_id, issueId and the id of an issue, and "" for other
+// fields: a name, a date or a text can come from anywhere.
+func identifier(owner, field string) string {
+	parts := words(field)
+	if len(parts) == 0 {
+		return ""
+	}
+	switch parts[len(parts)-1] {
+	case "id", "uuid", "key", "token", "slug", "sha", "arn", "handle", "number", "code", "uri", "url":
+		if len(parts) > 1 {
+			return strings.Join(parts, "")
+		}
+		if owner != "" {
+			return owner + parts[0]
+		}
+	}
+	return ""
+}
+
+// subjectOf gives the thing that a name is about: "issue" for list_issues.
+func subjectOf(name string) string {
+	parts := words(name)
+	if by := slices.IndexFunc(parts, func(word string) bool { return word == "by" || word == "for" || word == "in" }); by > 0 {
+		parts = parts[:by]
+	}
+	for _, word := range slices.Backward(parts) {
+		if slices.Contains([]string{"get", "list", "create", "search", "delete", "update", "details", "info"}, word) {
+			continue
+		}
+		if stem, plural := strings.CutSuffix(word, "ies"); plural {
+			return stem + "y"
+		}
+		return strings.TrimSuffix(word, "s")
+	}
+	return ""
+}
+
+// words splits snake_case, kebab-case and camelCase, into lower case.
+func words(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		if previous = r; !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			r = ' '
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.Fields(spaced.String())
+}

@@ -1,0 +1,80 @@
+// Package registry lays what people and agents registered, hid and linked over
+// the entries that have sources of their own.
+package registry
+
+import (
+	"slices"
+	"strings"
+
+	"toolcrib/internal/catalog"
+)
+
+// Apply amends a listing whose slices are the caller's own.
+func Apply(listing *catalog.Listing, registry catalog.Registry) {
+	if len(registry.Registrations)+len(registry.Hidden)+len(registry.Struck) > 0 {
+		// Its entries point into the listing, and are not shared with anyone yet.
+		sourced := catalog.NewSnapshot(catalog.Listing{Entries: listing.Entries})
+		for _, name := range registry.Hidden {
+			if entry := sourced.Entry(name); entry != nil {
+				entry.Unsearchable = true
+			}
+		}
+		listing.Edges = Without(sourced, listing.Edges, registry.Struck)
+		standalone := annotate(sourced, registry.Registrations)
+		listing.Entries = append(listing.Entries, standalone...)
+	}
+	listing.Edges = slices.Concat(registry.Edges, listing.Edges)
+	slices.SortStableFunc(listing.Edges[len(registry.Edges):], func(a, b catalog.Edge) int {
+		return strings.Compare(string(a.Origin), string(b.Origin)) // "declared" sorts first
+	})
+}
+
+// annotate adds notes to the entries that registrations name, and gives entries for the others.
+func annotate(sourced *catalog.Snapshot, registrations []catalog.Registration) []catalog.Entry {
+	standalone := make([]catalog.Entry, 0, len(registrations))
+	for _, r := range registrations {
+		subjects := Subjects(sourced, r)
+		for _, entry := range subjects {
+			if r.Description != entry.Description {
+				entry.Notes = strings.TrimSpace(entry.Notes + "\n" + r.Description)
+			}
+			entry.Keywords = slices.Concat(entry.Keywords, r.Keywords)
+			entry.AgentWritten = entry.AgentWritten || r.AgentWritten
+			if len(r.Meta) > 0 {
+				entry.Meta = r.Meta
+			}
+		}
+		if len(subjects) == 0 && !r.NotesOnly {
+			standalone = append(standalone, catalog.Entry{
+				Server: r.Server, Tool: r.Name, Kind: catalog.KindRegistered, Description: r.Description,
+				InputSchema: r.InputSchema, OutputSchema: r.OutputSchema, Keywords: r.Keywords, Meta: r.Meta, AgentWritten: r.AgentWritten,
+			})
+		}
+	}
+	return standalone
+}
+
+// Subjects gives the entries with sources of their own that a registration's
+// name could mean. It is about all of them, and so takes the name from none.
+func Subjects(s *catalog.Snapshot, r catalog.Registration) []*catalog.Entry {
+	found := s.Candidates(catalog.Name(r.Server, r.Name))
+	if len(found) == 0 && r.Server == "" {
+		found = s.Candidates(r.Name)
+	}
+	return slices.DeleteFunc(slices.Clone(found), func(e *catalog.Entry) bool { return e.Kind == catalog.KindRegistered })
+}
+
+// About gives the registrations that make or annotate each entry, by the entry's name.
+func About(s *catalog.Snapshot, registrations []catalog.Registration) map[string][]catalog.Registration {
+	about := make(map[string][]catalog.Registration, len(registrations))
+	for _, r := range registrations {
+		names := catalog.Names(Subjects(s, r))
+		if len(names) == 0 {
+			names = []string{catalog.Name(r.Server, r.Name)}
+		}
+		for _, name := range names {
+			about[name] = append(about[name], r)
+		}
+	}
+	return about
+}
