@@ -1,7 +1,7 @@
 package registry
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"toolcrib/internal/catalog"
@@ -56,15 +56,18 @@ func Without(s *catalog.Snapshot, edges, others []catalog.Edge) []catalog.Edge {
 // Relation gives a label's usual spelling: "works with" is WORKS_WITH, no label
 // is RELATED, and a label that toolcrib gives no meaning stays as it is.
 func Relation(label string) string {
-	label = strings.TrimSpace(label)
-	if label == "" {
-		return catalog.Related
+	return cmp.Or(knownSpelling(label), strings.TrimSpace(label), catalog.Related)
+}
+
+// IsKnown reports whether a label is some spelling of a relation that has a meaning.
+func IsKnown(label string) bool { return knownSpelling(label) != "" }
+
+func knownSpelling(label string) string {
+	letters := strings.Join(strings.FieldsFunc(label, func(r rune) bool { return r == '_' || r == '-' || r == ' ' }), "")
+	for _, known := range []string{catalog.Requires, catalog.WorksWith, catalog.ExecutableVia, catalog.OutputsTo, catalog.BenefitsFrom, catalog.Related} {
+		if strings.EqualFold(strings.ReplaceAll(known, "_", ""), letters) {
+			return known
+		}
 	}
-	known := []string{catalog.Requires, catalog.WorksWith, catalog.ExecutableVia, catalog.OutputsTo, catalog.BenefitsFrom, catalog.Related}
-	letters := strings.NewReplacer("_", "", "-", "", " ", "")
-	wanted := strings.ToUpper(letters.Replace(label))
-	if at := slices.IndexFunc(known, func(name string) bool { return strings.ReplaceAll(name, "_", "") == wanted }); at >= 0 {
-		return known[at]
-	}
-	return label
+	return ""
 }
