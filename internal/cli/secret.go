@@ -13,7 +13,7 @@ func init() { addCommand(groupReview, newSecretCommand) }
 
 func newSecretCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "secret", Short: "Set, list and delete encrypted secrets"}
-	cmd.AddCommand(newSecretSetCommand(), newSecretListCommand(), &cobra.Command{
+	cmd.AddCommand(newSecretSetCommand(), newSecretListCommand(), newSecretResetCommand(), &cobra.Command{
 		Use:   "delete SERVER KEY",
 		Short: "Delete a secret",
 		Args:  cobra.ExactArgs(2),
@@ -73,6 +73,24 @@ func newSecretListCommand() *cobra.Command {
 			rows = append(rows, []string{s.Server, s.Key, state, s.Description})
 		}
 		return printTable(cmd, []string{"SERVER", "KEY", "VALUE", "DESCRIPTION"}, rows)
+	})
+	return cmd
+}
+
+func newSecretResetCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "reset", Short: "Start afresh after the encryption key is lost", Args: cobra.NoArgs}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	cmd.RunE = withCrib(func(cmd *cobra.Command, c *crib.Crib, _ []string) error {
+		if !*yes {
+			if agreed, err := confirm(cmd, "Drop every secret's value and every server login?"); !agreed {
+				return err
+			}
+		}
+		if err := c.ResetKey(cmd.Context(), who()); err != nil {
+			return err
+		}
+		say(cmd, "Done. \"toolcrib secret list\" shows the secrets to set again.")
+		return nil
 	})
 	return cmd
 }

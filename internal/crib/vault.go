@@ -37,7 +37,10 @@ type knownSecrets struct {
 
 func (c *Crib) openVault(ctx context.Context) error {
 	c.vault.seen = map[string]bool{}
-	c.onTopic(store.Secrets, func() { c.vault.fresh.Store(false) })
+	c.onTopic(store.Secrets, func() {
+		c.forgetKey() // a restore or a reset replaces it
+		c.vault.fresh.Store(false)
+	})
 	c.hooks.config = append(c.hooks.config, func(_, _ *config.Config) { c.vault.fresh.Store(false) })
 	c.hooks.diagnose = append(c.hooks.diagnose, func(context.Context) []Finding {
 		if err := c.secrets().err; err != nil {

@@ -6,12 +6,13 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 )
 
-// Key is the master key of a home, or of a team's replicas.
+// Key is a 256-bit key. Values are sealed under a database's own key, which is
+// stored wrapped in the user's, so that changing the user's rewrites one row.
 type Key [32]byte
 
 // Derive gives an independent key for one purpose, such as signing.
@@ -21,8 +22,23 @@ func (k Key) Derive(purpose string) []byte {
 	return mac.Sum(nil)
 }
 
-// Fingerprint identifies the key and reveals nothing of it.
-func (k Key) Fingerprint() string { return hex.EncodeToString(k.Derive("fingerprint")[:16]) }
+// NewKey makes a random key.
+func NewKey() (key Key) {
+	rand.Read(key[:])
+	return key
+}
+
+// Wrap seals another key under this one.
+func (k Key) Wrap(inner Key) []byte { return k.Seal("key", inner[:]) }
+
+// Unwrap opens what Wrap gave, and reports whether this was the right key.
+func (k Key) Unwrap(wrapped []byte) (Key, bool) {
+	inner, err := k.Open("key", wrapped)
+	if err != nil || len(inner) != len(k) {
+		return Key{}, false
+	}
+	return Key(inner), true
+}
 
 func (k Key) aead() cipher.AEAD {
 	block, err := aes.NewCipher(k.Derive("encryption"))

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"crypto/rand"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/config"
 )
 
 // KeyVariable holds the key as 64 hex digits, and wins over keyring and file.
@@ -24,20 +24,25 @@ const keyringService = "toolcrib"
 // ErrNoKey says that no key is to be found.
 var ErrNoKey = errors.New("no encryption key")
 
-// FindKey reads a home's key from the environment, the key file or the OS keyring.
+// FindKey reads the user's key from the environment, else as StoredKey does.
 func FindKey(home string) (Key, error) {
 	if text := os.Getenv(KeyVariable); text != "" {
-		return parseKey(text, KeyVariable)
+		return ParseKey(text, KeyVariable)
 	}
+	return StoredKey(home)
+}
+
+// StoredKey reads a home's key from its key file or the OS keyring.
+func StoredKey(home string) (Key, error) {
 	text, err := os.ReadFile(keyFile(home))
 	if err == nil {
-		return parseKey(string(text), keyFile(home))
+		return ParseKey(string(text), keyFile(home))
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return Key{}, fmt.Errorf("read the encryption key: %w", err)
 	}
 	if hasKeyring() {
 		if text, err := keyring.Get(keyringService, home); err == nil {
-			return parseKey(text, "the keyring's toolcrib item")
+			return ParseKey(text, "the keyring's toolcrib item")
 		}
 	}
 	return Key{}, ErrNoKey
@@ -55,29 +60,15 @@ func MakeKey(home string) (Key, error) {
 	if !errors.Is(err, ErrNoKey) {
 		return key, err
 	}
-	rand.Read(key[:])
+	key = NewKey()
 	text := hex.EncodeToString(key[:])
 	if hasKeyring() && keyring.Set(keyringService, home, text) == nil {
 		return key, nil
 	}
-	if err := writeKeyFile(keyFile(home), text); err != nil {
+	if err := config.WriteFile(keyFile(home), []byte(text+"\n"), 0o600); err != nil {
 		return Key{}, fmt.Errorf("save the encryption key: %w", err)
 	}
 	return key, nil
-}
-
-// writeKeyFile is atomic and durable: half a key would lock the user out for good.
-func writeKeyFile(path, text string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(text + "\n")
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 func keyFile(home string) string { return filepath.Join(home, "key") }
@@ -90,7 +81,8 @@ func hasKeyring() bool {
 	return runtime.GOOS == "darwin" || runtime.GOOS == "windows" || os.Getenv("DBUS_SESSION_BUS_ADDRESS") != ""
 }
 
-func parseKey(text, source string) (Key, error) {
+// ParseKey reads 64 hex digits. The source is for the error.
+func ParseKey(text, source string) (Key, error) {
 	raw, err := hex.DecodeString(strings.TrimSpace(text))
 	if err != nil || len(raw) != len(Key{}) {
 		return Key{}, catalog.Errorf(catalog.Invalid, "%s is not a key of 64 hex digits", source).

@@ -1,4 +1,4 @@
--- Single values: the key's fingerprint, and a team's config.
+-- Single values: the wrapped encryption key, and a team's config.
 CREATE TABLE settings (
     name  TEXT PRIMARY KEY,
     value BYTEA NOT NULL
