@@ -90,6 +90,8 @@ const (
 	CodeHeaderMismatch     = -32020
 	CodeMissingCapability  = -32021
 	CodeUnsupportedVersion = -32022
+	// CodeURLElicitationRequired asks the client to send the person to a page first.
+	CodeURLElicitationRequired = -32042
 )
 
 // CapabilityFor names the client capability that a server's question needs, or "".

@@ -23,8 +23,8 @@ type Gateway interface {
 	Config() *config.Config
 	// Authenticate gives the holder of an access token, or a catalog.Denied error.
 	Authenticate(ctx context.Context, token string) (catalog.Caller, error)
-	// Ping reports whether the database answers.
-	Ping(ctx context.Context) error
+	// Ready reports whether the database answers.
+	Ready(ctx context.Context) error
 }
 
 // Options configure a Listener.
@@ -33,6 +33,8 @@ type Options struct {
 	Address string
 	// NoAuth serves /mcp to anyone on this machine, as the home's owner.
 	NoAuth bool
+	// LoopbackOnly refuses an address that other machines can reach, as NoAuth does.
+	LoopbackOnly bool
 	// MCP is served at /mcp. Without it, the port has only pages and health checks.
 	MCP *protocol.Server
 	// Pages gets every other path, after the Host and cross-origin checks. It
@@ -64,7 +66,8 @@ func Listen(ctx context.Context, gateway Gateway, options Options) (*Listener, e
 	if err != nil {
 		return nil, catalog.Errorf(catalog.Invalid, "%q is not an address to listen on", address).WithHint("Give host:port, such as 127.0.0.1:7433.")
 	}
-	if options.NoAuth && !isLoopback(host) {
+	local := options.NoAuth || options.LoopbackOnly
+	if local && !isLoopback(host) {
 		return nil, catalog.Errorf(catalog.Invalid, "--no-auth is for loopback addresses only, and other machines can reach %s", address).
 			WithHint("Listen on 127.0.0.1:%s, or leave --no-auth out and run: toolcrib token create NAME", port)
 	}
@@ -73,7 +76,7 @@ func Listen(ctx context.Context, gateway Gateway, options Options) (*Listener, e
 		return nil, catalog.Errorf(catalog.Unavailable, "%w", err).WithHint("Choose another address, or stop the program that has this one.")
 	}
 	bound, _, _ := net.SplitHostPort(socket.Addr().String())
-	if options.NoAuth && !isLoopback(bound) {
+	if local && !isLoopback(bound) {
 		return nil, errors.Join(catalog.Errorf(catalog.Invalid, "--no-auth is for loopback addresses only, and %s is %s here", host, bound), socket.Close())
 	}
 	if options.Log == nil {
@@ -164,7 +167,7 @@ func (l *Listener) pages(serving context.Context) http.Handler {
 func (l *Listener) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), databaseTime)
 	defer cancel()
-	if err := l.gateway.Ping(ctx); err != nil {
+	if err := l.gateway.Ready(ctx); err != nil {
 		l.options.Log.Warn("not ready", "error", err)
 		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
 		return

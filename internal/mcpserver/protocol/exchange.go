@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,6 @@ type exchange struct {
 	id      json.RawMessage
 	request Request
 
-	modern        bool
 	capabilities  json.RawMessage
 	logLevel      string
 	progressToken json.RawMessage
@@ -62,7 +62,7 @@ func (x *exchange) readMeta(meta wire.Object) error {
 		}
 		return nil
 	}
-	x.modern, x.capabilities, x.logLevel = true, meta.Get(wire.MetaCapabilities), meta.Text(wire.MetaLogLevel)
+	x.request.Modern, x.capabilities, x.logLevel = true, meta.Get(wire.MetaCapabilities), meta.Text(wire.MetaLogLevel)
 	if x.request.Caller.Client == "" {
 		x.request.Caller.Client = catalog.Clip(meta.Object(wire.MetaClientInfo).Text("name"), 100)
 	}
@@ -107,11 +107,11 @@ func (x *exchange) answer(deliver func(*wire.Message)) {
 	case err != nil && cause != nil:
 		deliver(&wire.Message{ID: x.id, Error: Errorf(catalog.RPCInternalError, "%v; the request was stopped, and its outcome is unknown", cause)})
 	case err != nil:
-		deliver(&wire.Message{ID: x.id, Error: rpcError(err, x.modern)})
-	case x.modern:
+		deliver(&wire.Message{ID: x.id, Error: rpcError(err, x.request.Modern)})
+	case x.request.Modern:
 		deliver(&wire.Message{ID: x.id, Fields: x.modernResult(result)})
 	default:
-		deliver(&wire.Message{ID: x.id, Result: result})
+		deliver(&wire.Message{ID: x.id, Result: legacyResult(result)})
 	}
 }
 
@@ -129,23 +129,37 @@ func (s *Server) guard(run func() (json.RawMessage, error)) (result json.RawMess
 func (x *exchange) dispatch() (json.RawMessage, error) {
 	switch method := x.request.Method; method {
 	case wire.MethodInitialize, wire.MethodPing, wire.MethodSetLevel, wire.MethodSubscribe, wire.MethodUnsubscribe:
-		if x.modern {
+		if x.request.Modern {
 			return nil, Errorf(catalog.RPCMethodNotFound, "protocol %s has no method %q", wire.Modern, method)
 		}
 		return x.manageSession()
 	case wire.MethodDiscover:
 		return x.discover()
 	case wire.MethodListen:
-		if !x.modern {
+		if !x.request.Modern {
 			return nil, UnknownMethod(method)
 		}
 		return x.listen()
 	case wire.MethodCallTool, wire.MethodGetPrompt, wire.MethodReadResource:
-		if x.modern {
+		if x.request.Modern {
 			return x.runInRounds()
 		}
 	}
 	return x.server.service.Handle(x.ctx, &x.request)
+}
+
+// legacyResult wraps structured content that is not an object, over which a
+// legacy client would refuse the whole result.
+func legacyResult(result json.RawMessage) json.RawMessage {
+	const key = "structuredContent"
+	if !bytes.Contains(result, []byte(key)) {
+		return result
+	}
+	fields := wire.AsObject(result)
+	if value := fields.Get(key); !wire.IsNull(value) && value[0] != '{' {
+		return fields.With(key, wire.Object{{Key: "result", Value: value}}.JSON()).JSON()
+	}
+	return result
 }
 
 // modernResult adds what the modern revision requires and a legacy upstream left out.

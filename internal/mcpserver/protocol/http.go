@@ -156,7 +156,7 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, from *session, 
 	}
 	first := requests[0]
 	// Hanging up cancels a request, except in a legacy session, which has a notification for that.
-	inSession := r.Header.Get(wire.HeaderSession) != "" && !first.modern
+	inSession := r.Header.Get(wire.HeaderSession) != "" && !first.request.Modern
 	defer context.AfterFunc(r.Context(), func() {
 		if cause := context.Cause(r.Context()); !inSession || !errors.Is(cause, context.Canceled) {
 			for _, x := range requests {
@@ -169,7 +169,7 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, from *session, 
 	go answerAll(requests, func(responses []*wire.Message) { done <- responses })
 	responses := out.relay(done)
 	status := http.StatusOK
-	if len(responses) == 1 && first.modern {
+	if len(responses) == 1 && first.request.Modern {
 		status = statusOf(responses[0].Error)
 	} else if len(responses) == 1 && first.request.Method == wire.MethodInitialize && responses[0].Error == nil {
 		w.Header().Set(wire.HeaderSession, s.newSessionID(caller, first.capabilities))

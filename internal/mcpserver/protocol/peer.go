@@ -17,7 +17,7 @@ import (
 const answerTime = 10 * time.Minute
 
 // Legacy reports whether the client speaks a revision that begins with initialize.
-func (x *exchange) Legacy() bool { return !x.modern }
+func (x *exchange) Legacy() bool { return !x.request.Modern }
 
 // Connection is equal for two requests only when they are surely one client's.
 func (x *exchange) Connection() any { return x.session }
@@ -34,7 +34,7 @@ func (x *exchange) WantsProgress() bool { return x.progressToken != nil }
 func (x *exchange) LogLevel() string { return x.logLevel }
 
 func (x *exchange) Notify(_ context.Context, method string, params json.RawMessage) {
-	fields, wanted := wire.AsObject(params), !x.modern
+	fields, wanted := wire.AsObject(params), !x.request.Modern
 	switch method {
 	case wire.NotifyProgress:
 		fields, wanted = fields.With(wire.MetaProgressToken, x.progressToken), x.WantsProgress()
@@ -52,7 +52,7 @@ func (x *exchange) Ask(ctx context.Context, questions map[string]catalog.Questio
 	if err := x.canAnswer(questions); err != nil {
 		return nil, err
 	}
-	if x.modern {
+	if x.request.Modern {
 		return nil, Errorf(catalog.RPCMethodNotFound, "the client cannot be asked a question during %s", x.request.Method)
 	}
 	var mu sync.Mutex
@@ -123,7 +123,7 @@ func (x *exchange) canAnswer(questions map[string]catalog.Question) error {
 			needed, name = needed.With(feature, json.RawMessage("{}")), capability+"."+feature
 		}
 		err := Errorf(catalog.RPCMethodNotFound, "the server asked for %s, which this MCP client does not support", name)
-		if x.modern {
+		if x.request.Modern {
 			err.Code = wire.CodeMissingCapability
 			err.Data = catalog.JSON(map[string]any{"requiredCapabilities": map[string]any{capability: needed.JSON()}})
 		}

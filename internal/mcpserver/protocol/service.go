@@ -43,4 +43,6 @@ type Request struct {
 	Meta   json.RawMessage
 	Caller catalog.Caller
 	Peer   catalog.Peer
+	// Modern is set for a client of the 2026-07-28 revision.
+	Modern bool
 }
