@@ -1,0 +1,160 @@
+package bert
+
+import (
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"toolcrib/internal/embed/kernel"
+)
+
+// A chunk is the rows that one goroutine takes through a stage. With fewer than
+// minChunk, the time goes to fetching weights; more than maxChunk overflow the cache.
+const minChunk, maxChunk = 3, 48
+
+// Texts are token ids laid end to end, so that no work goes to padding.
+type Texts struct {
+	ids  []int32
+	ends []int
+}
+
+// Add adds the text whose ids, one at least, encode appends.
+func (t *Texts) Add(encode func(ids []int32) []int32) {
+	t.ids = encode(t.ids)
+	t.ends = append(t.ends, len(t.ids))
+}
+
+// Reset empties t and keeps its memory.
+func (t *Texts) Reset() { t.ids, t.ends = t.ids[:0], t.ends[:0] }
+
+// Tokens is the number of tokens in all texts.
+func (t *Texts) Tokens() int { return len(t.ids) }
+
+// around gives the bounds of the text that holds a row.
+func (t *Texts) around(row int) (start, end int) {
+	i, _ := slices.BinarySearch(t.ends, row+1)
+	if i > 0 {
+		start = t.ends[i-1]
+	}
+	return start, t.ends[i]
+}
+
+// Pace says how a call of Run shares the machine.
+type Pace struct {
+	// Helpers is how many more goroutines may join in. None is waited for to start.
+	Helpers int
+	// Pause, if set, is called after each chunk: about every millisecond.
+	Pause func()
+}
+
+// batch is one call of Run. Its tasks, each a chunk in a stage, are claimed
+// in order by whichever goroutine is free.
+type batch struct {
+	*Model
+	texts *Texts
+	state kernel.Matrix
+	// A stage reads one of these while it writes the other.
+	attention [2]attention
+
+	chunks            int
+	claimed, finished atomic.Int64
+	failure           atomic.Pointer[error]
+	// users counts the goroutines that hold the batch; a helper may outlive the call.
+	users atomic.Int64
+}
+
+type attention struct {
+	projected kernel.Matrix // a row for each token: query, key, value
+	keys      kernel.Matrix // a column for each token
+}
+
+// Run encodes texts and lends the result to use. A text's result depends
+// neither on the other texts nor on the pace.
+func (m *Model) Run(texts *Texts, pace Pace, use func(Output)) error {
+	rows := texts.Tokens()
+	workers := max(1, min(pace.Helpers+1, rows/minChunk))
+
+	b := m.batches.Get().(*batch)
+	defer b.leave()
+	b.texts, b.chunks = texts, roundUp((rows+maxChunk-1)/maxChunk, workers)
+	b.state = reshape(b.state, rows, m.Hidden)
+	for i := range b.attention {
+		a := &b.attention[i]
+		a.projected = reshape(a.projected, rows, 3*m.Hidden)
+		a.keys = reshape(a.keys, m.Hidden, roundUp(rows, kernel.Strip)+kernel.Strip)
+	}
+	b.claimed.Store(0)
+	b.finished.Store(0)
+	b.failure.Store(nil)
+	b.users.Store(int64(workers))
+
+	for range workers - 1 {
+		go b.help()
+	}
+	b.work(pace.Pause)
+	for b.finished.Load() < b.tasks() {
+		runtime.Gosched()
+	}
+	if failure := b.failure.Load(); failure != nil {
+		return *failure
+	}
+	use(Output{b})
+	return nil
+}
+
+func (b *batch) tasks() int64 { return int64(b.chunks * (b.Layers + 1)) }
+
+func (b *batch) help() {
+	b.work(nil)
+	b.leave()
+}
+
+func (b *batch) leave() {
+	if b.users.Add(-1) == 0 {
+		b.batches.Put(b)
+	}
+}
+
+// work runs tasks until none is left to claim. It waits for a stage by
+// yielding, because a wait is shorter than the waking of a sleeping thread.
+func (b *batch) work(pause func()) {
+	s := b.scratch.Get().(*scratch)
+	defer b.scratch.Put(s)
+	for task := b.claimed.Load(); task < b.tasks(); task = b.claimed.Load() {
+		stage, chunk := int(task)/b.chunks, int(task)%b.chunks
+		if b.finished.Load() < int64(stage*b.chunks) || !b.claimed.CompareAndSwap(task, task+1) {
+			runtime.Gosched()
+			continue
+		}
+		rows := b.texts.Tokens()
+		if err := b.advance(stage, rows*chunk/b.chunks, rows*(chunk+1)/b.chunks, s); err != nil {
+			b.failure.Store(new(err))
+		}
+		b.finished.Add(1)
+		if pause != nil {
+			pause()
+		}
+	}
+}
+
+// Output is the last layer's vector for each token.
+type Output struct{ b *batch }
+
+// Pool sets vector to that of text number i, not yet of unit length.
+func (o Output) Pool(vector []float32, i int) {
+	start, end := o.b.texts.around(o.b.texts.ends[i] - 1)
+	if o.b.PoolFirst {
+		end = start + 1
+	}
+	o.Sum(vector, start, end)
+}
+
+// Sum sets vector to the sum of the tokens from one up to another.
+func (o Output) Sum(vector []float32, from, to int) {
+	clear(vector)
+	for row := from; row < to; row++ {
+		for i, x := range o.b.state.Row(row, len(vector)) {
+			vector[i] += x
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package bert
+
+import (
+	"fmt"
+
+	"toolcrib/internal/embed/kernel"
+)
+
+// scratch is the memory that one goroutine needs for one chunk of rows.
+type scratch struct {
+	groups           []kernel.Group
+	attended, hidden kernel.Matrix
+	scores           kernel.Matrix
+	word             []byte
+}
+
+func newScratch(c *Config) *scratch {
+	return &scratch{
+		groups:   make([]kernel.Group, maxChunk*max(c.Hidden, c.Intermediate)/kernel.Width),
+		attended: reshape(kernel.Matrix{}, maxChunk, c.Hidden),
+		hidden:   reshape(kernel.Matrix{}, maxChunk, c.Intermediate),
+		scores:   reshape(kernel.Matrix{}, maxChunk, c.MaxTokens+kernel.Strip),
+		word:     make([]byte, c.Hidden*float32s.size()),
+	}
+}
+
+// reshape reuses m's memory if it can. Rows are an odd number of cache lines
+// apart, so that a column does not crowd into a few cache sets.
+func reshape(m kernel.Matrix, rows, columns int) kernel.Matrix {
+	const line = 16
+	m.Stride = (roundUp(columns, line)/line | 1) * line
+	if len(m.Data) < rows*m.Stride {
+		m.Data = make([]float32, roundUp(rows, kernel.Strip)*m.Stride)
+	}
+	return m
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// advance takes the rows from one up to another through a stage. Tokens meet
+// only in attention, so a stage runs from one layer's attention to the next
+// layer's keys and values, and its chunks need nothing from each other.
+func (b *batch) advance(stage, from, to int, s *scratch) error {
+	rows, state := to-from, b.state.From(from, 0)
+	if stage == 0 {
+		if err := b.lookUp(from, to, s); err != nil {
+			return err
+		}
+	} else {
+		l := &b.layers[stage-1]
+		b.attend(&b.attention[(stage-1)%2], from, to, s)
+		b.addAndNorm(state, s.attended, rows, &l.merge, &l.afterAttention, s)
+		b.apply(s.hidden, state, rows, &l.expand, s)
+		for row := range rows {
+			b.kernels.GELU(s.hidden.Row(row, b.Intermediate))
+		}
+		b.addAndNorm(state, s.hidden, rows, &l.contract, &l.afterFeedForward, s)
+	}
+	if stage < b.Layers {
+		next := &b.attention[stage%2]
+		b.apply(next.projected.From(from, 0), state, rows, &b.layers[stage].project, s)
+		transpose(next.keys.From(0, from), next.projected.From(from, b.Hidden), rows, b.Hidden)
+	}
+	return nil
+}
+
+func (b *batch) lookUp(from, to int, s *scratch) error {
+	word := s.word[:b.Hidden*b.words.encoding.size()]
+	for row := from; row < to; row++ {
+		if _, err := b.weights.ReadAt(word, b.words.offset+int64(b.texts.ids[row])*int64(len(word))); err != nil {
+			return fmt.Errorf("read the model's word embeddings: %w", err)
+		}
+		x := b.state.Row(row, b.Hidden)
+		b.words.encoding.decode(x, word)
+		start, _ := b.texts.around(row)
+		b.kernels.Norm(x, b.positions[(row-start)*b.Hidden:], b.first.gain, b.first.shift, b.Epsilon)
+	}
+	return nil
+}
+
+// attend fills s.attended. Each row sees the tokens of its own text only.
+func (b *batch) attend(a *attention, from, to int, s *scratch) {
+	const never = -1e30
+	size := b.headSize()
+	for row := from; row < to; {
+		start, end := b.texts.around(row)
+		rows, tokens := min(to, end)-row, end-start
+		for head := 0; head < b.Hidden; head += size {
+			for key := 0; key < tokens; key += kernel.Strip {
+				b.kernels.Mix(s.scores.From(0, key), a.projected.From(row, head), a.keys.From(head, start+key), rows, size)
+			}
+			for i := range rows {
+				scores := s.scores.Row(i, roundUp(tokens, kernel.Lanes))
+				for key := tokens; key < len(scores); key++ {
+					scores[key] = never
+				}
+			}
+			for i := range rows {
+				b.kernels.Softmax(s.scores.Row(i, roundUp(tokens, kernel.Lanes)))
+			}
+			for column := head; column < head+size; column += kernel.Strip {
+				b.kernels.Mix(s.attended.From(row-from, column), s.scores, a.projected.From(start, 2*b.Hidden+column), rows, tokens)
+			}
+		}
+		row += rows
+	}
+}
+
+// apply sets out to l(in).
+func (m *Model) apply(out, in kernel.Matrix, rows int, l *linear, s *scratch) {
+	for row := range rows {
+		copy(out.Row(row, len(l.bias)), l.bias)
+	}
+	m.accumulate(out, in, rows, l, s)
+}
+
+// addAndNorm sets state to n(state + l(in)).
+func (m *Model) addAndNorm(state, in kernel.Matrix, rows int, l *linear, n *norm, s *scratch) {
+	m.accumulate(state, in, rows, l, s)
+	for row := range rows {
+		m.kernels.Norm(state.Row(row, m.Hidden), l.bias, n.gain, n.shift, m.Epsilon)
+	}
+}
+
+// accumulate adds in × the weights of l to out.
+func (m *Model) accumulate(out, in kernel.Matrix, rows int, l *linear, s *scratch) {
+	if l.energy != nil {
+		for row := range rows {
+			for i, x := range in.Row(row, len(l.energy)) {
+				l.energy[i] += x * x
+			}
+		}
+	}
+	across := len(l.gain) / kernel.Width
+	for i := range across {
+		input := i * kernel.Width
+		m.kernels.Quantize(s.groups[i*rows:][:rows], in.From(0, input), (*[kernel.Width]float32)(l.gain[input:]))
+	}
+	for output, blocks := 0, l.blocks; len(blocks) > 0; output, blocks = output+kernel.Width, blocks[across:] {
+		for i := range across {
+			m.kernels.Multiply(out.From(0, output), s.groups[i*rows:][:rows], &blocks[i])
+		}
+	}
+}
+
+func transpose(dst, src kernel.Matrix, rows, columns int) {
+	for column := range columns {
+		line := dst.Row(column, rows)
+		for row := range line {
+			line[row] = src.Data[row*src.Stride+column]
+		}
+	}
+}
