@@ -48,13 +48,26 @@ func openCrib(ctx context.Context, options crib.Options) (*crib.Crib, error) {
 	return c, nil
 }
 
-// withCrib makes a command's RunE from a function that needs the user's home open.
-func withCrib(run func(cmd *cobra.Command, c *crib.Crib, args []string) error) func(*cobra.Command, []string) error {
+// cribCommand is the body of a command that needs the user's home open.
+type cribCommand func(cmd *cobra.Command, c *crib.Crib, args []string) error
+
+// withCrib makes a command's RunE that opens the user's home around run.
+func withCrib(run cribCommand) func(*cobra.Command, []string) error {
+	return withOptions(func(*crib.Options) {}, run)
+}
+
+// withBrokenCrib is withCrib for a command that must work when the config does not.
+func withBrokenCrib(run cribCommand) func(*cobra.Command, []string) error {
+	return withOptions(func(options *crib.Options) { options.Diagnosing = true }, run)
+}
+
+func withOptions(adjust func(*crib.Options), run cribCommand) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		options, err := userOptions(cmd)
 		if err != nil {
 			return err
 		}
+		adjust(&options)
 		c, err := openCrib(cmd.Context(), options)
 		if err != nil {
 			return err

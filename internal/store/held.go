@@ -91,3 +91,9 @@ func (s *Store) DecideHeldCall(ctx context.Context, h HeldCall) error {
 func (s *Store) TrimHeldCalls(ctx context.Context, before time.Time) error {
 	return s.exec(ctx, quiet, `DELETE FROM held_calls WHERE expires_at < $1`, millis(before))
 }
+
+// ReopenHeldCalls makes every approved call wait again. A copy from the past
+// cannot know which of them have run since.
+func (s *Store) ReopenHeldCalls(ctx context.Context) error {
+	return s.exec(ctx, HeldCalls, `UPDATE held_calls SET status = 'pending' WHERE status = 'approved'`)
+}

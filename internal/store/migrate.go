@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"fmt"
 	"io/fs"
 	"strings"
 
@@ -65,8 +64,12 @@ func (s *Store) migrate(ctx context.Context) error {
 		return catalog.Errorf(catalog.Invalid, "the database has format %d, and this toolcrib knows formats up to %d", version, newest).
 			WithHint("Nothing was changed. Upgrade toolcrib.")
 	}
-	if err := s.upgrade(ctx, migrations); err != nil {
-		return fmt.Errorf("prepare the database: %w", err)
+	if err := s.upgrade(ctx, migrations); err != nil && s.Shared() {
+		return catalog.Errorf(catalog.Unavailable, "cannot open the PostgreSQL database: %w", err).
+			WithHint("Check the URL, that the server is up, and that the user may create tables.")
+	} else if err != nil {
+		return catalog.Errorf(catalog.Unavailable, "cannot open the database %s: %w", s.path, err).
+			WithHint("If the file is damaged, move it away and restore a backup.")
 	}
 	return nil
 }

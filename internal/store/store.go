@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
-	_ "modernc.org/sqlite"             // registers "sqlite"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // registers "sqlite"
 )
 
 // ErrNotFound says that no row has the given key.
@@ -86,10 +87,14 @@ func createPrivate(path string) error {
 }
 
 func openPostgres(address string) (*Store, error) {
-	pool, err := sql.Open("pgx", address)
+	settings, err := pgx.ParseConfig(address)
 	if err != nil {
-		return nil, fmt.Errorf("open PostgreSQL: %w", err)
+		return nil, fmt.Errorf("read the PostgreSQL URL: %w", err)
 	}
+	if settings.ConnectTimeout == 0 { // else a host that drops packets holds callers for minutes
+		settings.ConnectTimeout = 5 * time.Second
+	}
+	pool := stdlib.OpenDB(*settings)
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
