@@ -51,8 +51,12 @@ func (c *Crib) modelOf(cfg *config.Config) search.Model {
 		}
 		endpoint := *cfg.Embeddings
 		options.Endpoint = &endpoint
+		secrets, err := c.secretsOf(embeddingsOwner)
+		if err != nil {
+			return options, err
+		}
 		for _, field := range []*string{&endpoint.URL, &endpoint.Model, &endpoint.APIKey} {
-			expanded, err := config.Expand(*field, c.lookUpIn(embeddingsOwner))
+			expanded, err := config.Expand(*field, lookUpIn(secrets))
 			if err != nil {
 				return options, fmt.Errorf("embeddings: %w", err)
 			}
