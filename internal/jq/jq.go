@@ -26,7 +26,7 @@ type Expr struct {
 	source    string
 	variables []string
 	path      *Path
-	iterates  bool
+	query     *gojq.Query
 }
 
 // Run compiles an expression and runs it. One output is given as it is; none
@@ -62,7 +62,7 @@ func Compile(source string) (*Expr, error) {
 		}
 		return e, nil
 	}
-	e.iterates = iterates(query)
+	e.query = query
 	// The compiler knows the scopes, and names one free variable at a time.
 	for len(e.variables) <= maxVariables {
 		if _, err = compile(query, e.variables); err == nil {
@@ -96,7 +96,7 @@ func (e *Expr) Path() *Path { return e.path }
 
 // Iterates reports whether the expression is written to give a stream of
 // outputs, as ".rows[]" is, however many it gives in one run.
-func (e *Expr) Iterates() bool { return e.iterates }
+func (e *Expr) Iterates() bool { return e.path == nil && iterates(e.query) }
 
 // Run gives the number of outputs, and the output itself if there is one, else
 // an array of them. The value may share memory with the input or a variable.

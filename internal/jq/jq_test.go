@@ -129,3 +129,10 @@ func TestVariablesAndIterates(t *testing.T) {
 		t.Errorf("got %+v, %v", e, err)
 	}
 }
+
+func TestUses(t *testing.T) {
+	e, err := Compile(`{a: $in.a.b, b: ($in["b c"] // $in.c), d: "\($in.d?)", e: $other.e}`)
+	if want := []Use{{"a", false}, {"b c", true}, {"c", false}, {"d", true}}; err != nil || !slices.Equal(e.Uses("in"), want) {
+		t.Errorf("got %v, %v", e.Uses("in"), err)
+	}
+}

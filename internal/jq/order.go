@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 
 	"github.com/itchyny/gojq"
@@ -72,11 +71,10 @@ func (o keyOrder) decode(value gjson.Result) any {
 	return value.Value()
 }
 
-// noteConstructors notes the keys of every {…} in a syntax tree.
-func (o keyOrder) noteConstructors(node reflect.Value) {
-	switch node.Kind() {
-	case reflect.Pointer:
-		if object, ok := reflect.TypeAssert[*gojq.Object](node); ok && object != nil {
+// noteConstructors notes the keys of every {…} in an expression.
+func (o keyOrder) noteConstructors(query *gojq.Query) {
+	inspect(query, func(node any) bool {
+		if object, ok := node.(*gojq.Object); ok {
 			keys := make([]string, len(object.KeyVals))
 			for i, pair := range object.KeyVals {
 				if keys[i] = pair.Key; pair.KeyString != nil {
@@ -85,19 +83,8 @@ func (o keyOrder) noteConstructors(node reflect.Value) {
 			}
 			o.note(keys)
 		}
-		o.noteConstructors(node.Elem())
-	case reflect.Struct:
-		for i := range node.NumField() {
-			if node.Field(i).CanInterface() {
-				o.noteConstructors(node.Field(i))
-			}
-		}
-	case reflect.Slice:
-		for i := range node.Len() {
-			o.noteConstructors(node.Index(i))
-		}
-	default:
-	}
+		return true
+	})
 }
 
 // encoder writes outputs within the limits on size and depth. Shared structure

@@ -152,18 +152,3 @@ func IsName(text string) bool {
 	}
 	return text != ""
 }
-
-func iterates(query *gojq.Query) bool {
-	if query.Term == nil {
-		return query.Op == gojq.OpComma || query.Op == gojq.OpPipe && (iterates(query.Left) || iterates(query.Right))
-	}
-	for _, suffix := range query.Term.SuffixList {
-		if suffix.Iter {
-			return true
-		}
-	}
-	if query.Term.Type == gojq.TermTypeFunc {
-		return query.Term.Func.Name == "range" || query.Term.Func.Name == "limit"
-	}
-	return query.Term.Type == gojq.TermTypeQuery && iterates(query.Term.Query)
-}

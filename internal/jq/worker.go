@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"os"
-	"reflect"
 	"runtime/debug"
 	"runtime/metrics"
 	"strconv"
@@ -131,7 +130,7 @@ func evaluate(source string, names []string, operands map[string]decoded) (outpu
 		values[i], writer.orders = operands[name].value, append(writer.orders, operands[name].order)
 	}
 	written := newKeyOrder()
-	written.noteConstructors(reflect.ValueOf(query))
+	written.noteConstructors(query)
 	writer.orders = append(writer.orders, written)
 	for results := code.Run(values[0], values[1:]...); ; count++ {
 		value, more := results.Next()

@@ -1,0 +1,111 @@
+package chain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/chain/transform"
+	"toolcrib/internal/schema"
+	"toolcrib/internal/wire"
+)
+
+// value is what a step gave.
+type value struct {
+	json json.RawMessage
+	// untouched is the call's result, unless something reshaped it.
+	untouched catalog.Result
+	// sole is the only match of a JSONPath search, whose value is a list all the same.
+	sole json.RawMessage
+}
+
+func null() value { return value{json: json.RawMessage("null")} }
+
+// text gives a string's content, and the JSON of anything else.
+func (v value) text() string {
+	if v.json[0] == '"' {
+		return wire.Text(v.json)
+	}
+	return string(v.json)
+}
+
+// take makes the step's value from a call's result.
+func (s *step) take(ctx context.Context, result catalog.Result) (v value, err error) {
+	switch {
+	case s.legacy != nil:
+		return s.legacy.take(ctx, s, result)
+	case s.transform == nil:
+		return value{json: result.Value(), untouched: result}, nil
+	}
+	if structured := result.Structured(); structured != nil {
+		v.json, err = reshape(s.transform, unwrapped(structured, result))
+	} else {
+		v.json, err = s.transform.ApplyText(result.Text())
+	}
+	return v, err
+}
+
+// reshape transforms a value, reading the data in it if it is a string.
+func reshape(t *transform.Transform, data json.RawMessage) (json.RawMessage, error) {
+	if data[0] == '"' && strings.HasSuffix(t.Name, "->2d") {
+		return t.ApplyText(wire.Text(data))
+	}
+	return t.Apply(data)
+}
+
+// unwrapped takes off the {"result": …} that Python's SDK puts around a
+// function's return value, in the structured content only.
+func unwrapped(structured json.RawMessage, result catalog.Result) json.RawMessage {
+	if members := wire.AsObject(structured); len(members) == 1 && members[0].Key == "result" {
+		if text := gjson.Parse(result.Text()); text.Raw == "" && string(members[0].Value) != "[]" || text.IsObject() && text.Get("result").Exists() {
+			return structured
+		}
+		return members[0].Value
+	}
+	return structured
+}
+
+// typeOf gives the JSON Schema type of a value.
+func typeOf(data json.RawMessage) string {
+	switch data[0] {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case '"':
+		return "string"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	if strings.ContainsAny(string(data), ".eE") {
+		return "number"
+	}
+	return "integer"
+}
+
+// accepts reports whether a schema names a type, or a wider one.
+func accepts(wanted schema.Param, kind string) bool {
+	return wanted.Is(kind) || kind == "integer" && wanted.Is("number")
+}
+
+// budget counts what a run and the runs inside it have used.
+type budget struct{ calls, bytes atomic.Int64 }
+
+// errLimit marks the errors that on_error does not pass over.
+var errLimit = errors.New("limit")
+
+func tooLarge() error {
+	return invalid("the chain's data is over its %w (%d MiB in all, half that for one call's arguments)", errLimit, MaxBytes>>20).
+		WithHint("Ask the tools for less, or split the work over several runs.")
+}
+
+func tooManyCalls() error {
+	return invalid("the chain would make more calls than its %w of %d", errLimit, MaxCalls).WithHint("Split the work over several runs.")
+}
