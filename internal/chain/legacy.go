@@ -167,7 +167,7 @@ func (l *legacyStep) take(ctx context.Context, s *step, result catalog.Result) (
 		return &NeedsTransform{Completed: s.position + 1, Data: data, Cause: cause}
 	}
 	if l.byModel {
-		return v, handBack("its transform is left to the model")
+		return v, handBack("the transform is left to you")
 	}
 	if s.transform == nil {
 		return v, nil

@@ -37,8 +37,9 @@ func newChainRunCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.Resume, "resume", "", "go on with a stopped run; a FILE replaces its steps")
 	cmd.RunE = withCrib(func(cmd *cobra.Command, c *crib.Crib, args []string) (err error) {
 		var request wire.Object
+		var savedAs string
 		if len(args) == 1 {
-			request, err = readChain(cmd, c, args[0])
+			request, savedAs, err = readChain(cmd, c, args[0])
 		} else if flags.Resume == "" {
 			err = misuse(cmd, errors.New("name a file or a saved chain, or give --resume"))
 		}
@@ -47,6 +48,15 @@ func newChainRunCommand() *cobra.Command {
 		}
 		if flags.Inputs, err = mergeInputs(request.Get("inputs"), *inputs, *texts); err != nil {
 			return err
+		}
+		if savedAs != "" && !flags.DryRun && flags.SaveAs == "" && flags.Resume == "" {
+			result, err := c.Call(cmd.Context(), catalog.Call{Name: savedAs, Caller: person(), Arguments: flags.Inputs})
+			if err != nil {
+				return reportStoppedChain(cmd, err, *asJSON)
+			} else if *asJSON {
+				return printJSON(cmd, map[string]any{"result": result.Value()})
+			}
+			return printResult(cmd, result, nil, false)
 		}
 		for _, field := range wire.AsObject(catalog.JSON(flags)) {
 			request = request.With(field.Key, field.Value)
@@ -61,38 +71,32 @@ func newChainRunCommand() *cobra.Command {
 	return cmd
 }
 
-func readChain(cmd *cobra.Command, c *crib.Crib, name string) (wire.Object, error) {
+// readChain gives the request in a file or, where there is no such file, of a saved chain.
+func readChain(cmd *cobra.Command, c *crib.Crib, name string) (request wire.Object, savedAs string, err error) {
 	var data []byte
-	var err error
 	if name == "-" {
 		data, err = readInput(cmd)
 	} else if data, err = config.ReadFile(name); err != nil {
 		if saved, unknown := c.Chain(cmd.Context(), name); unknown == nil {
-			// Run by its steps, it must not escape a rule about its name.
-			if entry, err := c.Resolve(cmd.Context(), person(), chain.EntryName(name)); err != nil {
-				return nil, err
-			} else if c.Rule(person(), entry) == crib.Ask {
-				return nil, catalog.Errorf(catalog.Held, "%s needs approval", entry.Name).WithHint("Run it with: toolcrib call %s", entry.Name)
-			}
-			return wire.Object{}.With("steps", saved.Steps), nil
+			return wire.Object{}.With("steps", saved.Steps), chain.EntryName(name), nil
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = catalog.Errorf(catalog.NotFound, "%s is neither a file nor a saved chain", name).WithHint("%s", catalog.HintOf(unknown))
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	if data, err = config.ParseJSON(name, data); err != nil {
-		return nil, err
-	}
-	if _, err := wire.Elements(data); err == nil {
-		return wire.Object{}.With("steps", data), nil
-	}
-	request, err := wire.ParseObject(data)
+	document, err := config.ParseJSON(name, data)
 	if err != nil {
-		return nil, catalog.Errorf(catalog.Invalid, "%s holds no chain", name).WithHint(`Write {"steps": [{"tool": "…", "arguments": {…}}]}.`)
+		return nil, "", err
 	}
-	return request, nil
+	if data = document.Root.JSON(); data[0] == '[' {
+		data = wire.Object{}.With("steps", data).JSON()
+	}
+	if request, err = wire.ParseObject(data); err != nil {
+		err = catalog.Errorf(catalog.Invalid, "%s holds no chain", name).WithHint(`Write {"steps": [{"tool": "…", "arguments": {…}}]}.`)
+	}
+	return request, "", err
 }
 
 func mergeInputs(own json.RawMessage, object string, texts []string) (json.RawMessage, error) {

@@ -78,7 +78,7 @@ func (c *Crib) RunChain(ctx context.Context, call catalog.Call, request chain.Re
 	return answer, err
 }
 
-// Chains lists the saved chains by name. ImportChain takes them back.
+// Chains lists the saved chains by name.
 func (c *Crib) Chains(ctx context.Context) ([]store.Chain, error) {
 	saved, err := c.store.Chains(ctx)
 	return saved, storeError(err)
@@ -87,12 +87,6 @@ func (c *Crib) Chains(ctx context.Context) ([]store.Chain, error) {
 // Chain reads a saved chain, by its own name or the catalog's.
 func (c *Crib) Chain(ctx context.Context, name string) (store.Chain, error) {
 	return c.chains.engine.Saved(ctx, name)
-}
-
-// ImportChain saves a chain from an export, in place of any of its name.
-func (c *Crib) ImportChain(ctx context.Context, saved store.Chain) error {
-	defer c.refresh(ctx)
-	return c.chains.engine.Import(ctx, saved)
 }
 
 // DeleteChain removes a saved chain.
@@ -125,7 +119,7 @@ func (c *Crib) ForgetChainLearning(ctx context.Context) error {
 type chainDoor struct{ c *Crib }
 
 func (d chainDoor) Admit(ctx context.Context, call catalog.Call) (entry *catalog.Entry, held bool, err error) {
-	if entry, err = d.c.Resolve(ctx, call.Caller, call.Name); err != nil {
+	if entry, err = d.c.ResolveStep(ctx, call.Caller, call.Name); err != nil {
 		return nil, false, err
 	}
 	if call.ReadOnly && !entry.ReadOnly {
