@@ -112,7 +112,6 @@ func (l *Listener) Serve(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 
-	const lastWords = 2 * time.Second // for telling clients whose calls ran out of time
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), protocol.DrainTime)
 	defer cancel()
 	closed := make(chan error, 1)
@@ -120,7 +119,7 @@ func (l *Listener) Serve(ctx context.Context) error {
 	wait := protocol.DrainTime
 	if l.options.MCP != nil {
 		l.options.MCP.Shutdown(patience)
-		wait = lastWords
+		wait = protocol.LastWordsTime
 	}
 	select {
 	case <-closed:

@@ -13,6 +13,9 @@ import (
 // the 30 seconds after which container platforms kill a process.
 const DrainTime = 25 * time.Second
 
+// LastWordsTime is how long it may then take to tell the clients whose calls were stopped.
+const LastWordsTime = 2 * time.Second
+
 // Options configure a Server.
 type Options struct {
 	// Info names the server in each result for a modern client.
@@ -38,8 +41,9 @@ type Server struct {
 	// draining ends when shutdown begins, and alive when its time is up.
 	draining, alive context.Context
 	drain, abort    context.CancelFunc
-	// running is held for reading by each call, so that Shutdown can wait for all.
-	running sync.RWMutex
+	// admitting keeps a call from joining running once Shutdown waits for it.
+	admitting sync.Mutex
+	running   sync.WaitGroup
 }
 
 // NewServer makes a Server.
@@ -60,18 +64,35 @@ func NewServer(service Service, options Options) *Server {
 // for running calls. Those still running when ctx ends are cancelled, and their
 // clients are told.
 func (s *Server) Shutdown(ctx context.Context) {
+	s.admitting.Lock()
 	s.drain()
+	s.admitting.Unlock()
+	defer s.sessions.endAll()
 	defer s.abort()
 	defer context.AfterFunc(ctx, s.abort)()
-	s.running.Lock()
-	defer s.running.Unlock()
-	s.sessions.endAll()
+	idle := make(chan struct{})
+	go func() {
+		s.running.Wait()
+		close(idle)
+	}()
+	select {
+	case <-idle:
+		return
+	case <-s.alive.Done():
+	}
+	select {
+	case <-idle:
+	case <-time.After(LastWordsTime): // an answer is stuck behind a client that does not read
+	}
 }
 
 // admit counts a call as running until leave. It fails once shutdown has begun.
 func (s *Server) admit() (leave func(), ok bool) {
-	if s.draining.Err() != nil || !s.running.TryRLock() {
+	s.admitting.Lock()
+	defer s.admitting.Unlock()
+	if s.draining.Err() != nil {
 		return nil, false
 	}
-	return s.running.RUnlock, true
+	s.running.Add(1)
+	return s.running.Done, true
 }
