@@ -32,22 +32,35 @@ type Finished struct {
 // callLog batches the record of every call off the call's path.
 type callLog struct {
 	writing sync.Mutex
+	waiting chan struct{}
 
 	mu        sync.Mutex
 	unwritten []store.Call
 }
 
 func (c *Crib) openCallLog(context.Context) error {
-	c.background(func(ctx context.Context) {
-		every(ctx, logLag, func() {
-			if err := c.flushCalls(context.WithoutCancel(ctx)); err != nil {
-				c.Log.Warn("cannot write the call log; will try again", "error", err)
-			}
-		})
-	})
+	c.callLog.waiting = make(chan struct{}, 1)
+	c.background(c.writeCallLog)
 	c.hooks.close = append(c.hooks.close, func() error { return c.flushCalls(context.Background()) })
 	c.hooks.tidy = append(c.hooks.tidy, func(ctx context.Context) error { return c.store.TrimCalls(ctx, c.retentionStart()) })
 	return nil
+}
+
+func (c *Crib) writeCallLog(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.callLog.waiting:
+		}
+		if !pause(ctx, logLag) {
+			return
+		}
+		if err := c.flushCalls(context.WithoutCancel(ctx)); err != nil {
+			c.Log.Warn("cannot write the call log; will try again", "error", err)
+			signal(c.callLog.waiting)
+		}
+	}
 }
 
 // retentionStart is the time before which logs are dropped.
@@ -108,6 +121,7 @@ func (l *callLog) add(calls ...store.Call) {
 	if len(l.unwritten) < mostUnwritten {
 		l.unwritten = append(l.unwritten, calls...)
 	}
+	signal(l.waiting)
 }
 
 // flushCalls writes out what is waiting. Call it before reading the log.

@@ -36,19 +36,26 @@ func (c *Crib) openWatcher(ctx context.Context) (err error) {
 }
 
 func (c *Crib) watch(ctx context.Context) {
-	every(ctx, pollInterval, func() { c.refresh(ctx) })
+	for pause(ctx, pollInterval) {
+		c.refresh(ctx)
+	}
 }
 
-func every(ctx context.Context, interval time.Duration, do func()) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			do()
-		}
+// pause waits, and reports false if ctx ends first.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(length):
+		return true
+	}
+}
+
+// signal never waits: on a channel with room for one, signals that are not taken merge.
+func signal(to chan struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
 	}
 }
 
@@ -108,7 +115,7 @@ func storeError(err error) error {
 }
 
 // Changes gives a channel that is signalled when the catalog, the config or the
-// approvals may have changed, until ctx ends. Signals that are not taken merge.
+// approvals may have changed, until ctx ends.
 func (c *Crib) Changes(ctx context.Context) <-chan struct{} {
 	signals := make(chan struct{}, 1)
 	c.watcher.subscribers.Store(signals, nil)
@@ -118,21 +125,13 @@ func (c *Crib) Changes(ctx context.Context) <-chan struct{} {
 
 func (c *Crib) announce() {
 	for subscriber := range c.watcher.subscribers.Range {
-		select {
-		case subscriber.(chan struct{}) <- struct{}{}:
-		default:
-		}
+		signal(subscriber.(chan struct{}))
 	}
 }
 
 // keepHouse drops what has expired. It waits a little at first, to keep out of the way of start-up.
 func (c *Crib) keepHouse(ctx context.Context) {
-	for wait := 10 * time.Second; ; wait = time.Hour {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := 10 * time.Second; pause(ctx, wait); wait = time.Hour {
 		for _, tidy := range c.hooks.tidy {
 			if err := tidy(ctx); err != nil && ctx.Err() == nil {
 				c.Log.Warn("cannot drop expired data", "error", err)

@@ -74,7 +74,7 @@ func problems(root Param, failure *jsonschema.ValidationError) []Problem {
 	field := func(more ...string) string { return strings.Join(slices.Concat(at, more), ".") }
 	var found []Problem
 	switch cause := failure.ErrorKind.(type) {
-	case *kind.Format:
+	case *kind.Format, *kind.RefCycle:
 	case *kind.Required:
 		for _, name := range cause.Missing {
 			expected := root.at(slices.Concat(at, []string{name})).TypeText()

@@ -120,7 +120,8 @@ func (r *Redactor) JSON(doc []byte) []byte {
 		isKey := bytes.HasPrefix(bytes.TrimLeft(doc[end:], " \t\r\n"), []byte(":"))
 		isEncodedFile := len(token) > 256 && (string(previous) == `"data"` || string(previous) == `"blob"`) && !bytes.Contains(token, []byte(" "))
 		shortest := MinLength
-		if isKey || isEncodedFile {
+		// A short secret such as "text" must not break the structure around it.
+		if isKey || isEncodedFile || string(previous) == `"type"` {
 			shortest = unmistakableLength
 		}
 		if changed := r.replace(scalarText(token), shortest); changed != nil {

@@ -1,0 +1,127 @@
+package secret_test
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zalando/go-keyring"
+
+	"toolcrib/internal/config"
+	"toolcrib/internal/secret"
+)
+
+const value = `p4ss "wörd"/+?&>`
+
+func TestRedactsCommonEncodings(t *testing.T) {
+	r := secret.NewRedactor([]string{value})
+	for _, form := range []string{
+		value, url.QueryEscape(value), url.PathEscape(value), hex.EncodeToString([]byte(value)),
+		base64.StdEncoding.EncodeToString([]byte(value)), base64.URLEncoding.EncodeToString([]byte(value)), `p4ss \"w\u00f6rd\"/+?&>`,
+	} {
+		if got := r.Text("a " + form + " z"); got != "a [REDACTED] z" {
+			t.Errorf("%s became %s", form, got)
+		}
+	}
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		got := r.Text(base64.StdEncoding.EncodeToString([]byte(user + value + "!")))
+		if !strings.Contains(got, secret.Mark) || len(got) > len(secret.Mark)+12 {
+			t.Errorf("basic auth for %s became %s", user, got)
+		}
+	}
+}
+
+func TestRedactedJSONKeepsEverythingElse(t *testing.T) {
+	r := secret.NewRedactor([]string{"hunter2", "12345678", "text", "abcdef", "defghi"})
+	image := strings.Repeat("A", 300) + "textAA"
+	for doc, want := range map[string]string{
+		`{"b": 1.10, "a":"\u00e9", "k":"x hunter2"}`:  `{"b": 1.10, "a":"\u00e9", "k":"x [REDACTED]"}`,
+		`["\u0068unter2", 12345678, true]`:            `["[REDACTED]", "[REDACTED]", true]`,
+		`{"text":"abcdefghi","data":"` + image + `"}`: `{"text":"[REDACTED]","data":"` + image + `"}`,
+		`{"type":"text","t":"\\"}`:                    `{"type":"text","t":"\\"}`,
+	} {
+		if got := string(r.JSON([]byte(doc))); got != want {
+			t.Errorf("%s\n got %s\nwant %s", doc, got, want)
+		}
+	}
+}
+
+func FuzzRedactedJSONStaysValid(f *testing.F) {
+	f.Add(`{"a":[1e10,"x\"y\u0041"],"b":null}`, `"x\"`)
+	f.Add(`[false,-12345.5]`, `2345`)
+	f.Fuzz(func(t *testing.T, doc, value string) {
+		if got := secret.NewRedactor([]string{value}).JSON([]byte(doc)); json.Valid([]byte(doc)) && !json.Valid(got) {
+			t.Errorf("%s became %s", doc, got)
+		}
+	})
+}
+
+func TestInServerFindsKeysAndLeavesSettings(t *testing.T) {
+	found := secret.InServer(config.Server{
+		URL: "https://me:in-userinfo@example.com/mcp/9f8a7b6c5d4e3f2a1b0c9d8e/sse?apiKey=in-query&region=europe",
+		Env: map[string]string{
+			"GITHUB_PERSONAL_ACCESS_TOKEN": "in-env", "OPAQUE": "sk-Zx81Qw92Er73Ty64Ui55Op", "DATABASE": "postgres://u:in-dsn@db/x",
+			"LOG_LEVEL": "debug", "AUTH_MODE": "oauth", "USE_AUTH": "true", "GOOGLE_CREDENTIALS": "/etc/google.json", "ROOT": "/tmp/TestX123456/001",
+		},
+		Headers: map[string]string{"Authorization": "Bearer in-header", "Accept": "application/json"},
+		Args: []string{
+			"-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "--api-key", "in-flag", "--token=in-equals", "-e", "API_KEY=in-docker",
+			"--header", "Authorization: Bearer in-remote", "--no-auth", "--verbose", "documents",
+		},
+	})
+	slices.Sort(found)
+	want := []string{
+		"9f8a7b6c5d4e3f2a1b0c9d8e", "in-docker", "in-dsn", "in-env", "in-equals", "in-flag", "in-header", "in-query", "in-remote", "in-userinfo",
+		"sk-Zx81Qw92Er73Ty64Ui55Op",
+	}
+	if !slices.Equal(slices.Compact(found), want) {
+		t.Errorf("found %q", found)
+	}
+}
+
+func TestSealedValueOpensOnlyInItsPlace(t *testing.T) {
+	key := secret.NewKey()
+	sealed := key.Seal("mine", []byte(value))
+	if opened, err := key.Open("mine", sealed); string(opened) != value {
+		t.Errorf("opened %q, %v", opened, err)
+	}
+	if _, err := key.Open("yours", sealed); err == nil {
+		t.Error("it opened under another label")
+	}
+	if _, err := secret.NewKey().Open("mine", sealed); err == nil {
+		t.Error("it opened under another key")
+	}
+}
+
+func TestKeyComesFromKeyringFileOrVariable(t *testing.T) {
+	keyring.MockInit()
+	t.Setenv(secret.KeyVariable, "")
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "mocked")
+	for setting, wantFile := range map[string]bool{"": false, "off": true} {
+		t.Setenv("TOOLCRIB_KEYRING", setting)
+		home := t.TempDir()
+		made, err := secret.MakeKey(home)
+		if found, _ := secret.FindKey(home); err != nil || found != made {
+			t.Fatalf("the key did not come back: %v", err)
+		}
+		info, err := os.Stat(filepath.Join(home, "key"))
+		if (err == nil) != wantFile || wantFile && runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+			t.Errorf("with the keyring %q, the key file is %v, %v", setting, info, err)
+		}
+	}
+	t.Setenv(secret.KeyVariable, strings.Repeat("ab", 32))
+	if key, err := secret.FindKey(t.TempDir()); err != nil || key[31] != 0xab {
+		t.Errorf("from the variable: %x, %v", key, err)
+	}
+	t.Setenv(secret.KeyVariable, "abcd")
+	if _, err := secret.MakeKey(t.TempDir()); err == nil || !strings.Contains(err.Error(), "64 hex digits") {
+		t.Errorf("a short key gave %v", err)
+	}
+}
