@@ -58,7 +58,7 @@ func (c *Crib) writeCallLog(ctx context.Context) {
 		}
 		if err := c.flushCalls(context.WithoutCancel(ctx)); err != nil {
 			c.Log.Warn("cannot write the call log; will try again", "error", err)
-			signal(c.callLog.waiting)
+			nudge(c.callLog.waiting)
 		}
 	}
 }
@@ -121,7 +121,7 @@ func (l *callLog) add(calls ...store.Call) {
 	if len(l.unwritten) < mostUnwritten {
 		l.unwritten = append(l.unwritten, calls...)
 	}
-	signal(l.waiting)
+	nudge(l.waiting)
 }
 
 // flushCalls writes out what is waiting. Call it before reading the log.

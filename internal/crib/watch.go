@@ -36,8 +36,12 @@ func (c *Crib) openWatcher(ctx context.Context) (err error) {
 }
 
 func (c *Crib) watch(ctx context.Context) {
-	for pause(ctx, pollInterval) {
-		c.refresh(ctx)
+	every(ctx, pollInterval, func() { c.refresh(ctx) })
+}
+
+func every(ctx context.Context, interval time.Duration, do func()) {
+	for pause(ctx, interval) {
+		do()
 	}
 }
 
@@ -51,8 +55,8 @@ func pause(ctx context.Context, length time.Duration) bool {
 	}
 }
 
-// signal never waits: on a channel with room for one, signals that are not taken merge.
-func signal(to chan struct{}) {
+// nudge never waits: on a channel with room for one, signals that are not taken merge.
+func nudge(to chan struct{}) {
 	select {
 	case to <- struct{}{}:
 	default:
@@ -125,7 +129,7 @@ func (c *Crib) Changes(ctx context.Context) <-chan struct{} {
 
 func (c *Crib) announce() {
 	for subscriber := range c.watcher.subscribers.Range {
-		signal(subscriber.(chan struct{}))
+		nudge(subscriber.(chan struct{}))
 	}
 }
 
