@@ -76,8 +76,8 @@ func (c *clock) stop() {
 	c.cancel(nil)
 }
 
-// sleep reports whether the whole time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
+// Sleep reports whether the whole time passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
@@ -88,20 +88,20 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// backoff spaces the attempts to reopen a stream that keeps closing.
-type backoff struct {
+// Backoff spaces the attempts to reopen a stream that keeps closing.
+type Backoff struct {
 	delay time.Duration
 	began time.Time
 }
 
-// wait sleeps for at least least, and reports whether ctx is still alive.
-func (b *backoff) wait(ctx context.Context, least time.Duration) bool {
+// Wait sleeps for at least least, and reports whether ctx is still alive.
+func (b *Backoff) Wait(ctx context.Context, least time.Duration) bool {
 	const first, longest = time.Second, time.Minute
 	if time.Since(b.began) > longest {
 		b.delay = 0
 	}
 	b.delay = min(max(2*b.delay, first), longest)
-	alive := sleep(ctx, max(b.delay, least))
+	alive := Sleep(ctx, max(b.delay, least))
 	b.began = time.Now()
 	return alive
 }

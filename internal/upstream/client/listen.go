@@ -64,12 +64,12 @@ func (s *Session) subscribe(ctx context.Context, wanted map[string]any, patience
 		}
 	}
 	go func() {
-		for pace := (backoff{}); ; {
+		for pace := (Backoff{}); ; {
 			x := s.newExchange(nil)
 			x.acknowledged = func() { report(nil) }
 			_, err := s.roundTrip(listening, x, wire.MethodListen, s.withMeta(params, nil, x))
 			report(err)
-			if _, refused := errors.AsType[*catalog.RPCError](err); refused || !s.Usable() || !pace.wait(listening, 0) {
+			if _, refused := errors.AsType[*catalog.RPCError](err); refused || !s.Usable() || !pace.Wait(listening, 0) {
 				return
 			}
 		}

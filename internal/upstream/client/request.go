@@ -105,7 +105,7 @@ func (s *Session) gather(ctx context.Context, c *call, requests json.RawMessage,
 	}
 	if len(questions) == 0 {
 		// The server only wants to be asked again.
-		sleep(ctx, time.Duration(round)*50*time.Millisecond)
+		Sleep(ctx, time.Duration(round)*50*time.Millisecond)
 		return nil, context.Cause(ctx)
 	}
 	if c.Peer == nil {

@@ -92,7 +92,7 @@ func (t *stdio) write() {
 			err := lines.Write(out.message)
 			if err != nil {
 				// Let the reader pass on the last answers and learn the exit status.
-				sleep(t.session.life, 2*stopGrace)
+				Sleep(t.session.life, 2*stopGrace)
 				t.session.end(fmt.Errorf("closed its input or %w", errExited))
 				err = t.session.notDelivered(t.session.Err())
 			}

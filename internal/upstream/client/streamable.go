@@ -81,7 +81,7 @@ func (t *streamable) exchange(caller context.Context, x *exchange, method string
 	defer cancel()
 	defer context.AfterFunc(caller, func() {
 		if x.isAnswered() {
-			sleep(ctx, lingerTime)
+			Sleep(ctx, lingerTime)
 		}
 		cancel()
 	})()
@@ -142,7 +142,7 @@ func (t *streamable) follow(ctx context.Context, response *http.Response, x *exc
 		} else if at.lastID != before {
 			fruitless = 0
 		}
-		if !resumable || at.lastID == "" || fruitless >= maxFruitless || !sleep(ctx, at.retry) {
+		if !resumable || at.lastID == "" || fruitless >= maxFruitless || !Sleep(ctx, at.retry) {
 			break
 		}
 		var err error
@@ -201,7 +201,7 @@ func (w *web) stream(ctx context.Context, header http.Header) (*http.Response, e
 func (t *streamable) listen(opened func()) {
 	s := t.session
 	var at position
-	for pace := (backoff{}); ; {
+	for pace := (Backoff{}); ; {
 		response, err := t.get(s.life, at) //nolint:bodyclose // readEvents closes it
 		opened()
 		if refusal, ok := errors.AsType[*StatusError](err); errors.Is(err, errNoStream) ||
@@ -210,7 +210,7 @@ func (t *streamable) listen(opened func()) {
 		} else if err == nil {
 			t.readEvents(response, nil, &at)
 		}
-		if !pace.wait(s.life, at.retry) {
+		if !pace.Wait(s.life, at.retry) {
 			return
 		}
 	}

@@ -1,0 +1,82 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/upstream/client"
+	"toolcrib/internal/wire"
+)
+
+// Run calls a tool, reads a resource or gets a prompt, and gives a tool result.
+func (p *Pool) Run(ctx context.Context, e *catalog.Entry, call catalog.Call) (catalog.Result, error) {
+	s, err := p.server(ctx, e.Server)
+	if err != nil {
+		return nil, err
+	}
+	switch e.Kind {
+	case catalog.KindResource:
+		return s.readResource(ctx, e, call)
+	case catalog.KindPrompt:
+		return s.getPrompt(ctx, e, call)
+	}
+	result, err := s.do(ctx, client.ToolCall(e.Tool, call.Arguments, e.InputSchema), call, e)
+	return catalog.Result(result), err
+}
+
+// Forward sends a request that is not a tool call, and gives the server's own result.
+func (p *Pool) Forward(ctx context.Context, name, method string, params json.RawMessage, call catalog.Call) (json.RawMessage, error) {
+	s, err := p.server(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.do(ctx, client.Request{Method: method, Params: wire.AsObject(params).Without("_meta", "inputResponses", "requestState")}, call, nil)
+}
+
+// do sends a request, and once more only if the server certainly did not get it.
+// tool is the entry that the door let through, if the request calls one.
+func (s *server) do(ctx context.Context, request client.Request, call catalog.Call, tool *catalog.Entry) (json.RawMessage, error) {
+	request.Meta, request.Peer, request.Timeout = call.Meta, call.Peer, client.CallTimeout(s.settings.Load().Server)
+	if err := s.recheck(tool); err != nil {
+		return nil, err
+	}
+	for retried := false; ; retried = true {
+		l, err := s.acquire(ctx, need{call: true, peer: call.Peer})
+		if err != nil {
+			return nil, err
+		}
+		var result json.RawMessage
+		// Starting the server may have shown that the tool changed.
+		if err = s.recheck(tool); err == nil {
+			result, err = l.session.Do(ctx, request)
+		}
+		l.release()
+		switch {
+		case err == nil && s.view.Load().failing(l.settings):
+			_ = s.record(ctx, l.settings, recovered) // the next call tries again
+		case errors.Is(err, client.ErrNotDelivered) && !retried:
+			continue
+		case needsLogin(err):
+			err = s.failed(ctx, l.settings, err)
+		}
+		return result, err
+	}
+}
+
+// recheck refuses a tool that is no longer what the door judged.
+func (s *server) recheck(judged *catalog.Entry) error {
+	if judged == nil {
+		return nil
+	}
+	v := s.view.Load()
+	if change, changed := v.changes[judged.Tool]; changed && s.pool.holds(change) {
+		return heldError(judged.Name, change)
+	}
+	if now := v.tools[judged.Tool]; now != nil && (judged.ReadOnly && !now.ReadOnly || now.Destructive && !judged.Destructive) {
+		return catalog.Errorf(catalog.Denied, "%s was not called: its server now says that it does more than before", judged.Name).
+			WithHint("Read its description again, and repeat the call if you still want it.")
+	}
+	return nil
+}
