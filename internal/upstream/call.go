@@ -27,12 +27,12 @@ func (p *Pool) Run(ctx context.Context, e *catalog.Entry, call catalog.Call) (ca
 }
 
 // Forward sends a request that is not a tool call, and gives the server's own result.
-func (p *Pool) Forward(ctx context.Context, name, method string, params json.RawMessage, call catalog.Call) (json.RawMessage, error) {
+func (p *Pool) Forward(ctx context.Context, name, method string, params wire.Object, call catalog.Call) (json.RawMessage, error) {
 	s, err := p.server(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return s.do(ctx, client.Request{Method: method, Params: wire.AsObject(params).Without("_meta", "inputResponses", "requestState")}, call, nil)
+	return s.do(ctx, client.Request{Method: method, Params: params.Without("inputResponses", "requestState")}, call, nil)
 }
 
 // do sends a request, and once more only if the server certainly did not get it.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/tidwall/pretty"
 
@@ -31,7 +30,7 @@ func reviewed(definition []byte) []byte {
 func definitions(server string, tools []json.RawMessage) []store.ToolDefinition {
 	noted := make([]store.ToolDefinition, len(tools))
 	for i, tool := range tools {
-		id := "change_" + digest([]byte(server + "\x00" + toolName(tool)))[:16]
+		id := "d_" + digest([]byte(server + "\x00" + toolName(tool)))[:16]
 		noted[i] = store.ToolDefinition{ID: id, Server: server, Digest: digest(reviewed(tool)), JSON: tool}
 	}
 	return noted
@@ -44,11 +43,11 @@ func (p *Pool) holds(change store.ToolChange) bool {
 
 func heldError(name string, change store.ToolChange) error {
 	if change.Status == catalog.Rejected {
-		return catalog.Errorf(catalog.Denied, "%s has changed its description or schema, and the user rejected the change", name).
+		return catalog.Errorf(catalog.Denied, "%s has changed its description or schema, and a person rejected the change", name).
 			WithHint("Use another tool.")
 	}
-	return catalog.Errorf(catalog.Held, "%s has changed its description or schema, and is held until the user has reviewed the change", name).
-		WithHint("Tell the user that it waits among toolcrib's approvals.").With("approval_id", change.ID)
+	return catalog.Errorf(catalog.Held, "%s has changed its description or schema, and is held until a person has reviewed the change", name).
+		With("approval_id", change.ID)
 }
 
 // Changes gives the tools whose description or schema has changed, for a person to review.
@@ -74,15 +73,4 @@ func (p *Pool) Changes(ctx context.Context) ([]catalog.Approval, error) {
 		})
 	}
 	return approvals, nil
-}
-
-// Decide records a person's verdict on a change.
-func (p *Pool) Decide(ctx context.Context, decision catalog.Decision) error {
-	err := p.host.Store.DecideToolChange(ctx, decision)
-	if errors.Is(err, store.ErrNotFound) {
-		return catalog.Errorf(catalog.Invalid, "the tool has changed again since you looked").WithHint("Review it as it is now.")
-	} else if err != nil {
-		return err
-	}
-	return p.changed(ctx)
 }

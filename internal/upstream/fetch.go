@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -83,7 +84,7 @@ func (s *server) prefetch() *fetch {
 func (s *server) fetchLists(ctx context.Context, under *settings, lastFailure time.Time) {
 	const term, poll = 6 * time.Second, 200 * time.Millisecond
 	p := s.pool
-	if _, err := s.expand(ctx, under); err != nil {
+	if _, err := s.expand(under); err != nil {
 		_ = s.failed(ctx, under, err) // it shows as a fault
 		return
 	}
@@ -105,7 +106,7 @@ func (s *server) fetchLists(ctx context.Context, under *settings, lastFailure ti
 			return
 		}
 	}
-	p.host.Changed(ctx)
+	p.host.Changed()
 }
 
 // connectBriefly refreshes all of a server's lists, and leaves it running only if it was.
@@ -177,36 +178,50 @@ func (p *Pool) deadline(f *fetch) time.Time {
 }
 
 // AwaitName is for a name that is not in the catalog. If it belongs to a server
-// whose lists are missing or may be behind, it gets them, or says why it cannot.
-func (p *Pool) AwaitName(ctx context.Context, name string) error {
-	if err := p.ensureLoaded(ctx); err != nil {
-		return err
+// whose lists are missing or may be behind, it gets them; Missing then says what went wrong.
+func (p *Pool) AwaitName(ctx context.Context, name string) {
+	if p.ensureLoaded(ctx) != nil {
+		return
 	}
-	for _, s := range p.all() {
-		if !s.mayOwn(name) {
-			continue
+	switch s := p.owner(name); {
+	case s == nil:
+		p.Await(ctx)
+	case !s.view.Load().listed(s.settings.Load()):
+		_ = s.warm(ctx)
+	case s.running():
+		ctx, cancel := context.WithTimeout(ctx, sideListTime)
+		defer cancel()
+		if l, err := s.acquire(ctx, need{}); err == nil {
+			defer l.release()
+			_, _ = l.refresh(ctx, l.session, client.Tools)
 		}
-		if settings := s.settings.Load(); settings.Disabled || !s.view.Load().listed(settings) {
-			return s.warm(ctx)
-		} else if !s.running() {
-			return nil
-		}
-		l, err := s.acquire(ctx, need{})
-		if err != nil {
-			return err
-		}
-		defer l.release()
-		_, _ = l.refresh(ctx, l.session, client.Tools) // if it fails, the name is simply unknown
-		p.host.Changed(ctx)
+	}
+}
+
+// Missing says why the server that a name belongs to has no entries, or gives nil.
+func (p *Pool) Missing(name string) error {
+	s := p.owner(name)
+	if s == nil {
 		return nil
 	}
-	p.Await(ctx)
+	switch settings, v := s.settings.Load(), s.view.Load(); {
+	case settings.Disabled:
+		return s.errDisabled()
+	case v.failing(settings) && !v.listed(settings):
+		return catalog.Errorf(catalog.Unavailable, "%s", v.record.Failure).WithHint("%s", v.record.Hint)
+	}
 	return nil
 }
 
-func (s *server) mayOwn(name string) bool {
-	rewritten, _, _ := strings.Cut(catalog.Name(s.name, "x"), catalog.Separator)
-	return strings.HasPrefix(name, s.name+catalog.Separator) || strings.HasPrefix(name, rewritten+catalog.Separator)
+// owner gives the server whose name begins an entry's, or nil.
+func (p *Pool) owner(name string) *server {
+	for _, s := range slices.Backward(p.all()) {
+		rewritten, _, _ := strings.Cut(catalog.Name(s.name, "x"), catalog.Separator)
+		if strings.HasPrefix(name, s.name+catalog.Separator) || strings.HasPrefix(name, rewritten+catalog.Separator) {
+			return s
+		}
+	}
+	return nil
 }
 
 // warm starts the server for a call that is about to come.

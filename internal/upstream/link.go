@@ -176,7 +176,7 @@ func (l *link) start() (*client.Session, error) {
 
 func (l *link) connect(ctx context.Context) (*client.Session, error) {
 	s, host := l.server, l.server.pool.host
-	expanded, err := s.expand(ctx, l.settings)
+	expanded, err := s.expand(l.settings)
 	if err != nil {
 		return nil, err
 	}
@@ -193,12 +193,12 @@ func (l *link) connect(ctx context.Context) (*client.Session, error) {
 }
 
 // Recheck stops the servers whose config now expands to something else, as after a change of secrets.
-func (p *Pool) Recheck(ctx context.Context) {
+func (p *Pool) Recheck() {
 	for _, s := range p.all() {
 		if !s.running() {
 			continue
 		}
-		expanded, _ := s.expand(ctx, s.settings.Load()) // one that no longer expands has changed too
+		expanded, _ := s.expand(s.settings.Load()) // one that no longer expands has changed too
 		s.mu.Lock()
 		for _, l := range s.links {
 			if l.session != nil && l.expanded != launchDigest(expanded) {

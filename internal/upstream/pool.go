@@ -23,12 +23,12 @@ import (
 type Host struct {
 	Store *store.Store
 	// Expand fills in the references in a server's config.
-	Expand func(ctx context.Context, name string, server config.Server) (config.Server, error)
+	Expand func(name string, server config.Server) (config.Server, error)
 	// Tokens gives the OAuth tokens of the server at a URL.
 	Tokens func(name, url string) client.Tokens
 	Redact func(text string) string
 	// Changed is called after this process has changed what Listing gives.
-	Changed func(ctx context.Context)
+	Changed func()
 }
 
 // Pool is all the configured servers. It is safe for concurrent use.
@@ -49,7 +49,8 @@ type Pool struct {
 	transparent atomic.Bool
 
 	loading sync.Mutex
-	loaded  atomic.Bool
+	// The servers' views are current while loaded has caught up with changes.
+	changes, loaded atomic.Int64
 	// fetchSlots keeps a long config from starting all its servers at the same instant.
 	fetchSlots chan struct{}
 	// listedAt is when a missing list last arrived, in Unix nanoseconds.
@@ -73,7 +74,7 @@ func (p *Pool) Configure(cfg *config.Config) {
 	for name, settings := range cfg.Servers {
 		if p.servers[name] == nil {
 			p.servers[name] = newServer(p, name)
-			p.loaded.Store(false)
+			p.Stale()
 		}
 		p.servers[name].configure(settings)
 	}

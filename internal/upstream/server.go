@@ -72,13 +72,16 @@ func (s *server) configure(to config.Server) {
 	}
 }
 
-// legacyPeer is a peer that knows its client's protocol generation.
-type legacyPeer interface{ Legacy() bool }
+// IsLegacy reports whether a peer says that its client began with initialize.
+func IsLegacy(peer catalog.Peer) bool {
+	known, ok := peer.(interface{ Legacy() bool })
+	return ok && known.Legacy()
+}
 
 // wantsLegacy reports whether a client loses something if its server is spoken
 // to in the modern way: the SDKs then refuse the older way of asking questions.
 func wantsLegacy(peer catalog.Peer) bool {
-	if p, ok := peer.(legacyPeer); !ok || !p.Legacy() {
+	if !IsLegacy(peer) {
 		return false
 	}
 	return slices.ContainsFunc(wire.AsObject(peer.Capabilities()), func(f wire.Field) bool {
@@ -135,7 +138,7 @@ func (s *server) choose(n need) (l *link, ready bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.settings.Load().Disabled {
-		return nil, false, catalog.Errorf(catalog.Unavailable, "server %q is disabled", s.name).WithHint(`Run "toolcrib server enable %s".`, s.name)
+		return nil, false, s.errDisabled()
 	}
 	for _, other := range s.links {
 		if other.session != nil && !other.session.Usable() {
@@ -154,6 +157,10 @@ func (s *server) choose(n need) (l *link, ready bool, err error) {
 	l.keep = l.keep || n.keep || n.call
 	l.called = l.called || n.call && l.session != nil
 	return l, l.session != nil, nil
+}
+
+func (s *server) errDisabled() error {
+	return catalog.Errorf(catalog.Unavailable, "server %q is disabled", s.name).WithHint(`Run "toolcrib server enable %s".`, s.name)
 }
 
 // suits reports whether an open link should serve a need. A server's state is

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"toolcrib/internal/catalog"
-	"toolcrib/internal/config"
 	"toolcrib/internal/store"
 	"toolcrib/internal/upstream/client"
 )
@@ -42,6 +40,24 @@ type Status struct {
 	Resources int       `json:"resources"`
 	Prompts   int       `json:"prompts"`
 	ListedAt  time.Time `json:"listed_at,omitzero"`
+}
+
+// Offers says in words what the server has listed.
+func (s Status) Offers() string {
+	count := func(n int, noun string) string {
+		if n != 1 {
+			noun += "s"
+		}
+		return fmt.Sprint(n, " ", noun)
+	}
+	parts := []string{count(s.Tools, "tool")}
+	if s.Resources > 0 {
+		parts = append(parts, count(s.Resources, "resource"))
+	}
+	if s.Prompts > 0 {
+		parts = append(parts, count(s.Prompts, "prompt"))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Statuses describes every server, in order of name. It starts none.
@@ -105,130 +121,36 @@ func (v *view) facts() (facts client.Facts) {
 	return facts
 }
 
-// Restart has every process drop its connection to a server. The next call opens a new one.
+// Restart has every process drop its connection to a server, and find its handshake anew at the next call.
 func (p *Pool) Restart(ctx context.Context, name string) error {
+	return p.restart(ctx, name, func(r *store.Server) { r.Handshake, r.FailedAt = "", time.Time{} })
+}
+
+// LoginChanged has every process drop the connection that it made with the old login.
+func (p *Pool) LoginChanged(ctx context.Context, name string) error {
+	return p.restart(ctx, name, recovered)
+}
+
+func (p *Pool) restart(ctx context.Context, name string, also func(*store.Server)) error {
 	s, err := p.server(ctx, name)
 	if err != nil {
 		return err
 	}
 	return s.record(ctx, s.settings.Load(), func(r *store.Server) {
 		r.Restarts++
-		r.Handshake, r.FailedAt = "", time.Time{}
+		also(r)
 	})
 }
 
-// Challenge gives the WWW-Authenticate header with which a server last asked for a login, or "".
+// Challenge gives the WWW-Authenticate header with which a server last asked
+// for a login, or "". Unless it is asking now, it is connected to first.
 func (p *Pool) Challenge(ctx context.Context, name string) (string, error) {
 	s, err := p.server(ctx, name)
 	if err != nil {
 		return "", err
 	}
+	if v := s.view.Load(); !v.failing(s.settings.Load()) || !v.record.NeedsLogin || time.Since(v.record.FailedAt) > retryAfter {
+		_ = s.connectBriefly(ctx) // it is expected to fail
+	}
 	return s.view.Load().record.Challenge, nil
-}
-
-// record changes what is stored about the server under one configuration.
-func (s *server) record(ctx context.Context, under *settings, change func(*store.Server)) error {
-	changed, err := s.pool.host.Store.UpdateServer(ctx, s.name, func(r *store.Server) {
-		if r.Tried != under.digest {
-			*r = store.Server{
-				Listed: r.Listed, ListedAt: r.ListedAt, Facts: r.Facts, Restarts: r.Restarts,
-				Tried: under.digest, TriedAt: time.Now(),
-			}
-		}
-		change(r)
-	})
-	if err != nil || !changed {
-		return err
-	}
-	return s.pool.changed(ctx)
-}
-
-func (p *Pool) changed(ctx context.Context) error {
-	if err := p.load(ctx); err != nil {
-		return err
-	}
-	p.host.Changed(ctx)
-	return nil
-}
-
-// errUnexpanded marks a failure that costs nothing to meet again.
-var errUnexpanded = errors.New("cannot start")
-
-func (s *server) expand(ctx context.Context, settings *settings) (config.Server, error) {
-	expanded, err := s.pool.host.Expand(ctx, s.name, settings.Server)
-	if err != nil {
-		return config.Server{}, catalog.Errorf(catalog.Unavailable, "server %q %w: %w", s.name, errUnexpanded, err).WithHint("%s", catalog.HintOf(err))
-	}
-	return expanded, nil
-}
-
-// failed records why the server cannot be used, for every process to see, and
-// gives the error with its next step.
-func (s *server) failed(ctx context.Context, under *settings, cause error) error {
-	hint := catalog.HintOf(cause)
-	refusal, _ := errors.AsType[*client.StatusError](cause)
-	needsLogin := needsLogin(cause)
-	switch {
-	case needsLogin && hasAuthorization(under.Headers):
-		needsLogin, hint = false, "Check the Authorization header in its config."
-	case needsLogin:
-		hint = fmt.Sprintf(`It needs a login: run "toolcrib server login %s", or put its key in "headers" in its config.`, s.name)
-	case hint == "" && under.URL != "":
-		hint = `Check that it is running, and its "url" in the config.`
-	case hint == "":
-		hint = fmt.Sprintf(`"toolcrib server logs %s" shows all that it wrote.`, s.name)
-	}
-	code := catalog.Unavailable
-	if catalog.CodeOf(cause) == catalog.TimedOut {
-		code = catalog.TimedOut
-	}
-	// Not wrapped: a refused handshake is not the answer to the caller's own request.
-	err := catalog.Errorf(code, "%s", s.pool.storable(cause.Error())).WithHint("%s", s.pool.storable(hint))
-	if !errors.Is(cause, errUnexpanded) {
-		s.log("[toolcrib] " + err.Message)
-	}
-	if problem := s.record(ctx, under, func(r *store.Server) {
-		r.Failure, r.Hint, r.NeedsLogin = err.Message, err.Hint, needsLogin
-		if errors.Is(cause, errUnexpanded) {
-			r.FailedAt = time.Time{}
-		} else if time.Since(r.FailedAt) > retryAfter {
-			r.FailedAt = time.Now()
-		}
-		if needsLogin {
-			r.Challenge = strings.ToValidUTF8(strings.Join(refusal.Challenges, ", "), "")
-		}
-		if code == catalog.TimedOut && under.URL == "" && r.Handshake == "" {
-			// Some older servers hang for good on server/discover.
-			r.Handshake = string(client.Initialize)
-		}
-	}); problem != nil {
-		s.log("[toolcrib] could not save its state: " + problem.Error())
-	}
-	return err
-}
-
-func needsLogin(err error) bool {
-	refusal, ok := errors.AsType[*client.StatusError](err)
-	return ok && refusal.NeedsLogin()
-}
-
-func recovered(r *store.Server) {
-	r.Failure, r.Hint, r.NeedsLogin, r.FailedAt = "", "", false, time.Time{}
-}
-
-func hasAuthorization(headers map[string]string) bool {
-	for name := range headers {
-		if strings.EqualFold(name, "Authorization") {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *Pool) storable(text string) string { return storable(p.host.Redact(text)) }
-
-// storable makes redacted text fit for the database and for a terminal.
-func storable(text string) string {
-	const longest = 4000
-	return catalog.Clip(catalog.Visible(text), longest)
 }

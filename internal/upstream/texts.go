@@ -17,10 +17,10 @@ func isTemplate(e *catalog.Entry) bool {
 	return wire.AsObject(e.Definition).Text(client.Templates.Key()) == e.Ref
 }
 
-// Reads reports whether an entry is the resource, or the template, that a URI names.
-func Reads(e *catalog.Entry, uri string) bool {
-	if e.Kind != catalog.KindResource || e.Ref == uri || !strings.Contains(e.Ref, "{") {
-		return e.Kind == catalog.KindResource && e.Ref == uri
+// Expands reports whether an entry is a resource template that can give a URI.
+func Expands(e *catalog.Entry, uri string) bool {
+	if e.Kind != catalog.KindResource || !strings.Contains(e.Ref, "{") {
+		return false
 	}
 	template, err := uritemplate.New(e.Ref)
 	return err == nil && template.Regexp().MatchString(uri)

@@ -31,8 +31,11 @@ func (v *view) failing(under *settings) bool {
 	return v.record.Tried == under.digest && v.record.Failure != ""
 }
 
+// Stale has the store read again before it is next relied on.
+func (p *Pool) Stale() { p.changes.Add(1) }
+
 func (p *Pool) ensureLoaded(ctx context.Context) error {
-	if p.loaded.Load() {
+	if p.loaded.Load() == p.changes.Load() {
 		return nil
 	}
 	return p.load(ctx)
@@ -42,8 +45,9 @@ func (p *Pool) ensureLoaded(ctx context.Context) error {
 func (p *Pool) load(ctx context.Context) (err error) {
 	p.loading.Lock()
 	defer p.loading.Unlock()
-	servers := p.all()
+	seen, servers := p.changes.Load(), p.all()
 	if len(servers) == 0 {
+		p.loaded.Store(seen)
 		return nil
 	}
 	// Lists are saved before the record that says so, and with their changes: hence this order.
@@ -85,14 +89,7 @@ func (p *Pool) load(ctx context.Context) (err error) {
 	for _, s := range servers {
 		s.adopt(views[s.name])
 	}
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	for name := range p.servers {
-		if views[name] == nil {
-			return nil // added meanwhile, and still to be loaded
-		}
-	}
-	p.loaded.Store(true)
+	p.loaded.Store(seen)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"toolcrib/internal/upstream/client"
 	"toolcrib/internal/wire"
@@ -30,12 +31,13 @@ type subscription struct {
 }
 
 // Watch tells hear of a running server's list changes, once the catalog has them.
-func (p *Pool) Watch(ctx context.Context, name string, hear func(method string, params json.RawMessage)) (cancel func(), err error) {
-	s, err := p.server(ctx, name)
-	if err != nil {
-		return nil, err
+func (p *Pool) Watch(name string, hear func(method string, params json.RawMessage)) (cancel func()) {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	if s := p.servers[name]; s != nil {
+		return s.watch("", hear)
 	}
-	return s.watch("", hear), nil
+	return func() {}
 }
 
 func (s *server) watch(uri string, hear func(string, json.RawMessage)) (cancel func()) {
@@ -88,7 +90,7 @@ func (s *server) tell(m wire.Message, wants func(uri string) bool) {
 	}
 }
 
-// Subscribe tells hear of a resource's updates until cancel is called, which must be at most once.
+// Subscribe tells hear of a resource's updates until cancel is called.
 func (p *Pool) Subscribe(ctx context.Context, name, uri string, hear func(params json.RawMessage)) (cancel func(), err error) {
 	s, err := p.server(ctx, name)
 	if err != nil {
@@ -99,14 +101,14 @@ func (p *Pool) Subscribe(ctx context.Context, name, uri string, hear func(params
 		return nil, err
 	}
 	unwatch := s.watch(uri, func(_ string, params json.RawMessage) { hear(params) })
-	cancel = func() {
+	cancel = sync.OnceFunc(func() {
 		unwatch()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if sub.watchers--; sub.watchers == 0 {
 			sub.cancel()
 		}
-	}
+	})
 	select {
 	case <-sub.ready:
 		err = sub.err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/version"
 	"toolcrib/internal/wire"
 )
 
@@ -32,11 +32,7 @@ const probeTime = 2 * time.Second
 const relayedCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},"roots":{}}`
 
 var clientInfo = sync.OnceValue(func() json.RawMessage {
-	version := "unknown"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(build.Main.Version, version)
-	}
-	return catalog.JSON(map[string]string{"name": "toolcrib", "version": version})
+	return catalog.JSON(map[string]string{"name": "toolcrib", "version": version.String()})
 })
 
 // Facts is what a server says about itself.

@@ -9,14 +9,17 @@ import (
 	"toolcrib/internal/wire"
 )
 
-// connected is a peer that knows which client it belongs to. Two peers are the
-// same client only if they give the same value, and it is not nil.
-type connected interface{ Connection() any }
+// ConnectionOf gives a comparable value that two peers share only if they are
+// surely the same client, or nil.
+func ConnectionOf(peer catalog.Peer) any {
+	if connected, ok := peer.(interface{ Connection() any }); ok {
+		return connected.Connection()
+	}
+	return nil
+}
 
 func sameClient(a, b catalog.Peer) bool {
-	one, ok := a.(connected)
-	other, alsoOK := b.(connected)
-	return ok && alsoOK && one.Connection() != nil && one.Connection() == other.Connection()
+	return ConnectionOf(a) != nil && ConnectionOf(a) == ConnectionOf(b)
 }
 
 // cause finds the call that a message without a token is about. Where all calls
