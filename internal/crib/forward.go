@@ -38,8 +38,8 @@ func (c *Crib) Forward(ctx context.Context, server, method string, params json.R
 	if done.Err == nil {
 		call.Peer = c.redacting(call.Peer)
 		started := time.Now()
-		done.Result, done.Err = c.upstreams.pool.Forward(ctx, server, method, fields, call)
-		done.Record.Duration = time.Since(started)
+		result, err := c.upstreams.pool.Forward(ctx, server, method, fields, call)
+		done.Result, done.Err, done.Record.Duration = catalog.Result(result), err, time.Since(started)
 	}
 	if done.Err != nil {
 		done.Result, done.Err = nil, c.redactError(done.Err)
