@@ -26,6 +26,9 @@ type Change struct {
 	before, after []byte
 	// entries are the servers in after.
 	entries []config.Entry
+	// replaced are the entries that the change takes out; restores says that it puts them back.
+	replaced map[string]json.RawMessage
+	restores bool
 }
 
 // format edits the servers in a file's text.
@@ -125,7 +128,13 @@ func (c *Change) Apply(backups string) (backup string, err error) {
 	if err := os.MkdirAll(filepath.Dir(c.Path), 0o700); err != nil {
 		return "", err
 	}
-	return backup, config.WriteFile(c.Path, c.after, mode)
+	if err := c.keepReplaced(backups); err != nil {
+		return "", err
+	}
+	if err := config.WriteFile(c.Path, c.after, mode); err != nil {
+		return "", err
+	}
+	return backup, c.dropRecord(backups)
 }
 
 // Backup keeps data in a new file, named for the time, that only its owner

@@ -34,9 +34,9 @@ type Client struct {
 	Key string
 	// Files are the user's own config files, the preferred one first. They need not exist.
 	Files []string
-	// ProjectFiles are relative to a project's folder.
-	ProjectFiles []string
 
+	// projectFiles are relative to a project's folder.
+	projectFiles []string
 	// sharedFiles are read, and never written.
 	sharedFiles []string
 }
@@ -82,25 +82,25 @@ func (m Machine) Clients() []Client {
 	return []Client{
 		{ID: ClaudeDesktop, Name: "Claude Desktop", Key: "mcpServers", Files: desktop},
 		{
-			ID: ClaudeCode, Name: "Claude Code", Key: "mcpServers", ProjectFiles: []string{".mcp.json"},
+			ID: ClaudeCode, Name: "Claude Code", Key: "mcpServers", projectFiles: []string{".mcp.json"},
 			Files: []string{join(cmp.Or(m.Getenv("CLAUDE_CONFIG_DIR"), m.Home), ".claude.json")},
 		},
 		{
-			ID: Cursor, Name: "Cursor", Key: "mcpServers", ProjectFiles: []string{".cursor/mcp.json"},
+			ID: Cursor, Name: "Cursor", Key: "mcpServers", projectFiles: []string{".cursor/mcp.json"},
 			Files: []string{join(m.Home, ".cursor", "mcp.json")},
 		},
 		{
-			ID: VSCode, Name: "VS Code", Key: "servers", ProjectFiles: []string{".vscode/mcp.json"},
+			ID: VSCode, Name: "VS Code", Key: "servers", projectFiles: []string{".vscode/mcp.json"},
 			Files: []string{join(code, "mcp.json"), join(insiders, "mcp.json")},
 			sharedFiles: slices.Concat([]string{join(code, "settings.json")},
 				inEach(join(code, "profiles"), "", "mcp.json"), inEach(join(insiders, "profiles"), "", "mcp.json")),
 		},
 		{
-			ID: Codex, Name: "Codex", Key: "mcp_servers", ProjectFiles: []string{".codex/config.toml"},
+			ID: Codex, Name: "Codex", Key: "mcp_servers", projectFiles: []string{".codex/config.toml"},
 			Files: []string{join(cmp.Or(m.Getenv("CODEX_HOME"), join(m.Home, ".codex")), "config.toml")},
 		},
 		{
-			ID: Gemini, Name: "Gemini CLI", Key: "mcpServers", ProjectFiles: []string{".gemini/settings.json"},
+			ID: Gemini, Name: "Gemini CLI", Key: "mcpServers", projectFiles: []string{".gemini/settings.json"},
 			Files: []string{join(m.Home, ".gemini", "settings.json")},
 		},
 		{
@@ -108,10 +108,10 @@ func (m Machine) Clients() []Client {
 			Files: []string{join(m.Home, ".codeium", "windsurf", "mcp_config.json"), join(editors, "devin", "mcp_config.json")},
 		},
 		{
-			ID: Zed, Name: "Zed", Key: "context_servers", ProjectFiles: []string{".zed/settings.json"},
+			ID: Zed, Name: "Zed", Key: "context_servers", projectFiles: []string{".zed/settings.json"},
 			Files: []string{join(editors, zed, "settings.json")},
 		},
-		{ID: Opencode, Name: "opencode", Key: "mcp", ProjectFiles: []string{"opencode.json", "opencode.jsonc"}, Files: opencode},
+		{ID: Opencode, Name: "opencode", Key: "mcp", projectFiles: []string{"opencode.json", "opencode.jsonc"}, Files: opencode},
 	}
 }
 
@@ -147,11 +147,25 @@ func (m Machine) Client(name string) (Client, error) {
 // Existing gives the client's user-level files that exist, each once.
 func (c Client) Existing() []string { return existing(slices.Concat(c.Files, c.sharedFiles)) }
 
-// InProject gives the client's files that exist in a project's folder.
-func (c Client) InProject(dir string) []string {
-	paths := make([]string, len(c.ProjectFiles))
-	for i, file := range c.ProjectFiles {
-		paths[i] = filepath.Join(dir, file)
+// Editable gives those of the existing files that toolcrib may install into.
+func (c Client) Editable() []string { return existing(c.Files) }
+
+// WithFile gives the client with one file in place of its own.
+func (c Client) WithFile(path string) (Client, error) {
+	path, err := filepath.Abs(path)
+	c.Files = []string{path}
+	return c, err
+}
+
+// ProjectFiles gives the absolute paths of the clients' files in a project's folder.
+func ProjectFiles(dir string) []string {
+	var paths []string
+	for _, client := range (Machine{Getenv: os.Getenv}).Clients() {
+		for _, file := range client.projectFiles {
+			if path, err := filepath.Abs(filepath.Join(dir, file)); err == nil {
+				paths = append(paths, path)
+			}
+		}
 	}
 	return existing(paths)
 }

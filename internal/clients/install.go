@@ -12,15 +12,6 @@ import (
 // EntryName is toolcrib's name in a client's config.
 const EntryName = "toolcrib"
 
-// Launch is how a client starts toolcrib.
-type Launch struct {
-	Command string
-	Env     map[string]string
-	// Forward names variables that toolcrib needs from the client's
-	// environment. Codex passes on only those that it is told to.
-	Forward []string
-}
-
 // entry gives toolcrib's entry in the client's shape.
 func (c Client) entry(launch Launch) map[string]any {
 	entry, envKey := map[string]any{"command": launch.Command, "args": []string{"serve"}}, "env"
@@ -100,12 +91,17 @@ func (c Client) renew(old *jsonc.Node, server config.Server, launch Launch) (jso
 }
 
 // Uninstall plans taking toolcrib out of one of the client's files, and
-// putting back the entries that an install replaced.
-func (c Client) Uninstall(path string, replaced map[string]json.RawMessage) (*Change, error) {
+// putting back the entries that an install replaced and kept in backups.
+func (c Client) Uninstall(path, backups string) (*Change, error) {
 	change, err := c.open(path)
 	if err != nil {
 		return nil, err
 	}
+	replaced, err := change.readRecord(backups)
+	if err != nil {
+		return nil, err
+	}
+	change.restores = len(replaced) > 0
 	for _, entry := range change.ours() {
 		if err := change.remove(entry.Name, "remove "+entry.Name); err != nil {
 			return nil, err
@@ -119,33 +115,4 @@ func (c Client) Uninstall(path string, replaced map[string]json.RawMessage) (*Ch
 		}
 	}
 	return change, nil
-}
-
-// Served names the file's servers that toolcrib serves too.
-func (c *Change) Served(servers map[string]config.Server) (names []string) {
-	var listing Listing
-	_ = listing.Read(Source{Path: c.Path, Client: c.client.ID, Data: c.after}) // a file without servers has none in common
-	known := identities(servers)
-	for _, found := range listing.Servers {
-		// The client has the values of Secrets, and toolcrib may not.
-		name, ok := known[identity(found.Server)]
-		if ok && !servers[name].Disabled && len(found.Secrets) == 0 && c.has(found.Name) && !slices.Contains(names, found.Name) {
-			names = append(names, found.Name)
-		}
-	}
-	return names
-}
-
-// Replace adds to the plan the removal of servers. It gives their entries, for Uninstall.
-func (c *Change) Replace(names []string) (map[string]json.RawMessage, error) {
-	replaced := map[string]json.RawMessage{}
-	for _, entry := range c.entries {
-		if slices.Contains(names, entry.Name) {
-			replaced[entry.Name] = entry.Node.JSON()
-			if err := c.remove(entry.Name, "remove "+entry.Name+", which toolcrib serves"); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return replaced, nil
 }

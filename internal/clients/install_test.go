@@ -49,13 +49,13 @@ func content(t *testing.T, path string) string {
 }
 
 // applier applies planned changes, and gives each one's backup.
-func applier(t *testing.T) func(*Change, error) string {
+func applier(t *testing.T, backups string) func(*Change, error) string {
 	return func(change *Change, err error) string {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
-		backup, err := change.Apply(t.TempDir())
+		backup, err := change.Apply(backups)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,7 +79,8 @@ func ourServer(t *testing.T, client Client, path string) config.Server {
 func TestInstallAndUninstallLeaveTheRestAlone(t *testing.T) {
 	for _, id := range IDs() {
 		t.Run(id, func(t *testing.T) {
-			apply := applier(t)
+			backups := t.TempDir()
+			apply := applier(t, backups)
 			client, path := clientWith(t, id, "")
 			launch := Launch{Command: `C:\Jo's "tools"\toolcrib.exe`, Env: map[string]string{"TOOLCRIB_HOME": "/h"}}
 			if backup := apply(client.Install(path, launch)); content(t, backup) != sample(client) {
@@ -92,7 +93,7 @@ func TestInstallAndUninstallLeaveTheRestAlone(t *testing.T) {
 			if got := ourServer(t, client, path); got.Command != "/moved/toolcrib" || strings.Join(got.Args, " ") != "serve" || got.Env["TOOLCRIB_HOME"] != "/h" {
 				t.Errorf("installed as %+v", got)
 			}
-			apply(client.Uninstall(path, nil))
+			apply(client.Uninstall(path, backups))
 			if got := content(t, path); got != sample(client) {
 				t.Errorf("after uninstall:\n%s", got)
 			}
@@ -102,7 +103,8 @@ func TestInstallAndUninstallLeaveTheRestAlone(t *testing.T) {
 
 func TestReplacedServersComeBack(t *testing.T) {
 	for _, id := range []string{Cursor, Codex} {
-		apply := applier(t)
+		backups := t.TempDir()
+		apply := applier(t, backups)
 		client, path := clientWith(t, id, "")
 		read := func() string {
 			var listing Listing
@@ -116,11 +118,11 @@ func TestReplacedServersComeBack(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		replaced, err := change.Replace(change.Served(map[string]config.Server{"renamed": {Command: "a"}}))
+		err = change.Replace(change.Served(map[string]config.Server{"renamed": {Command: "a"}}))
 		if apply(change, err); read() != "{}" {
 			t.Errorf("%s still lists %s", id, read())
 		}
-		if apply(client.Uninstall(path, replaced)); read() != before {
+		if apply(client.Uninstall(path, backups)); read() != before {
 			t.Errorf("%s lists %s, and had %s", id, read(), before)
 		}
 	}

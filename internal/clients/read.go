@@ -54,7 +54,7 @@ func (l *Listing) Read(source Source) error {
 	// Any file may have a "command" or a "url" somewhere. Outside a list, they
 	// make a server only in a text that holds nothing else.
 	entries := slices.DeleteFunc(config.FindEntries(root), func(entry config.Entry) bool {
-		return entry.Under == "" && (source.Client != "" || !config.OnlyServers(root))
+		return entry.Under == "" && (hasList || source.Client != "" || !config.OnlyServers(root))
 	})
 	projects := slices.DeleteFunc(slices.Clone(root.Get("projects").Items()), func(project *jsonc.Node) bool { return project.Get("mcpServers") == nil })
 	if len(entries) == 0 && len(projects) == 0 && !hasList {
@@ -67,6 +67,18 @@ func (l *Listing) Read(source Source) error {
 		r.add(config.EntriesUnder(project.Get("mcpServers")), disabledIn(project))
 	}
 	return nil
+}
+
+// ReadFile is Read for one of several files: what goes wrong becomes a note,
+// and a file that is missing or lists no servers is passed over.
+func (l *Listing) ReadFile(path, client string) {
+	data, err := readIfAny(path)
+	if err == nil {
+		err = l.Read(Source{Path: path, Client: client, Data: data})
+	}
+	if err != nil && !errors.Is(err, ErrNoServerList) {
+		l.Notes = append(l.Notes, fmt.Sprintf("Left out a file: %v.", err))
+	}
 }
 
 func parse(source Source) (*jsonc.Node, error) {
@@ -171,7 +183,7 @@ func (r *reader) anchor(server config.Server) config.Server {
 func projectOf(path string) string {
 	home, _ := os.UserHomeDir() // without one, no file is taken for the user's own
 	for _, client := range (Machine{Home: home, Getenv: os.Getenv}).Clients() {
-		for _, file := range client.ProjectFiles {
+		for _, file := range client.projectFiles {
 			if dir, ok := strings.CutSuffix(path, filepath.FromSlash("/"+file)); ok && !slices.Contains(client.Files, path) {
 				return dir
 			}

@@ -60,6 +60,14 @@ func Default() *Config {
 	}
 }
 
+// Starter is the config file of a new home.
+const Starter = `// toolcrib's config. Comments are allowed, and an edit takes effect when you save.
+{
+  // Paste a server's entry from its README here.
+  "mcpServers": {}
+}
+`
+
 // Server is one upstream. Its texts may hold references; see Expand.
 type Server struct {
 	// Type is "stdio", "http" or "sse". It is "" for a URL of unknown sort.

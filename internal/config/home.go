@@ -65,3 +65,6 @@ func (h Home) Scripts() string { return h.Path("scripts") }
 
 // Skills is the folder of skills.
 func (h Home) Skills() string { return h.Path("skills") }
+
+// Backups is the folder of copies of the files that toolcrib edited.
+func (h Home) Backups() string { return h.Path("backups") }

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"toolcrib/internal/config/jsonc"
 )
 
 // keysOf gives a struct's JSON keys by field index; "" stands for a field that has none.
@@ -98,4 +100,16 @@ func editDistance(a, b string) int {
 		}
 	}
 	return rows[len(a)][len(b)]
+}
+
+// OwnKeys gives a config's top-level values other than its servers, under their usual spelling.
+func OwnKeys(root *jsonc.Node) map[string]*jsonc.Node {
+	_, rest := findEntries(root)
+	values := map[string]*jsonc.Node{}
+	for _, key := range keysOf(reflect.TypeFor[Config]()) {
+		if value := memberOf(rest, key); value != nil && key != "" && key != ServersKey {
+			values[key] = value
+		}
+	}
+	return values
 }

@@ -94,3 +94,38 @@ func (s Server) Variables() (names []string) {
 	})
 	return names
 }
+
+// Secrets names the stored secrets that the server cannot start without.
+func (s Server) Secrets() (keys []string) {
+	s.MapTexts(func(text string) string {
+		return replaceReferences(text, func(ref reference) string {
+			if (ref.source == "secret" || ref.source == "input") && !ref.hasFallback && !slices.Contains(keys, ref.name) {
+				keys = append(keys, ref.name)
+			}
+			return ""
+		})
+	})
+	return keys
+}
+
+// LiteralPart gives what a text holds besides the names in its references.
+func LiteralPart(text string) string {
+	if _, _, bare := cutBare(text); bare && text == strings.ToUpper(text) {
+		return ""
+	}
+	return replaceReferences(text, func(ref reference) string { return LiteralPart(ref.fallback) })
+}
+
+// MapLiterals changes the parts of a text that are not references without a default.
+func MapLiterals(text string, change func(string) string) string {
+	var out strings.Builder
+	done := 0
+	for i := 0; i < len(text); i++ {
+		if ref, length := referenceAt(text[i:]); length > 0 && ref.fallback == "" {
+			out.WriteString(change(text[done:i]) + text[i:i+length])
+			done = i + length
+			i = done - 1
+		}
+	}
+	return out.String() + change(text[done:])
+}

@@ -1,0 +1,74 @@
+package crib
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/config"
+	"toolcrib/internal/pathguard"
+)
+
+// DiagnoseSetup checks the config as a whole, and who else can reach the home. It starts nothing.
+func (c *Crib) DiagnoseSetup() []Finding {
+	if err := c.ConfigError(); err != nil {
+		return []Finding{{Broken, c.redactFault(faultOf("config", err))}}
+	}
+	cfg, source := c.Config(), c.Home.ConfigFile()
+	if c.store.Shared() {
+		source = "the team's database"
+	}
+	findings := []Finding{{Healthy, catalog.Fault{Subject: "config", Cause: fmt.Sprintf("read from %s; servers: %d", source, len(cfg.Servers))}}}
+	if info, err := os.Stat(c.Home.Dir); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+		findings = append(findings, Finding{Warning, catalog.Fault{
+			Subject: "home", Cause: c.Home.Dir + " is open to other users, and its config may hold keys", Hint: "Run: chmod 700 " + c.Home.Dir,
+		}})
+	}
+	own := append([]string{c.Home.Dir, c.Home.Scripts()}, cfg.Scripts...)
+	for _, name := range slices.Sorted(maps.Keys(cfg.Servers)) {
+		server := cfg.Servers[name]
+		if expanded, err := server.Expand(lookUpIn(c.secrets().byServer[name])); err == nil {
+			server = expanded
+		}
+		if root, folder := rootAbove(server, own); root != "" && !server.Disabled {
+			findings = append(findings, Finding{Warning, c.redactFault(catalog.Fault{
+				Subject: name,
+				Cause:   fmt.Sprintf("it is given the folder %s, which contains toolcrib's own %s", root, folder),
+				Hint:    "Give it a narrower folder. toolcrib refuses arguments that are paths into its own folders, but a tool may reach them in other ways.",
+			})})
+		}
+	}
+	return findings
+}
+
+// rootAbove finds a folder that a server is given, and one of own that lies in it.
+func rootAbove(server config.Server, own []string) (root, folder string) {
+	words := slices.Clone(server.Args)
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		if name != "HOME" && name != "USERPROFILE" && name != "PATH" && name != "TMPDIR" {
+			words = append(words, server.Env[name])
+		}
+	}
+	base, _ := filepath.Abs(server.Cwd) // without one, relative folders are not found
+	for _, word := range words {
+		// A folder may stand alone, after "--root=", in a list, or in a container's mount.
+		parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == ',' || r == os.PathListSeparator })
+		for _, part := range append(parts, word) {
+			root, err := filepath.EvalSymlinks(config.Anchor(base, part))
+			if err != nil || part == "" || strings.HasPrefix(part, "//") {
+				continue
+			}
+			for _, folder := range own {
+				if real, err := filepath.EvalSymlinks(folder); err == nil && pathguard.Within(root, real) {
+					return root, folder
+				}
+			}
+		}
+	}
+	return "", ""
+}
