@@ -20,7 +20,7 @@ func newExportCommand() *cobra.Command {
 		Long: "Write out the config, registrations, declared edges, saved chains and authored tools, for \"toolcrib import\".\n" +
 			"Secrets stay behind. \"tools\" gives only the authored tools, and \"usage\" the call log as JSON Lines.",
 		Example:   "  toolcrib export -o toolcrib.json",
-		ValidArgs: []string{"tools", "usage"},
+		ValidArgs: []string{"usage"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 	}
 	output := cmd.Flags().StringP("output", "o", "", "write to this `file` and not to standard output")
@@ -46,8 +46,6 @@ func export(cmd *cobra.Command, c *crib.Crib, what string, to io.Writer) (err er
 	switch what {
 	case "usage":
 		return transfer.ExportUsage(cmd.Context(), c, to)
-	case "tools":
-		doc, err = transfer.ExportTools(cmd.Context(), c)
 	default:
 		doc, notes, err = transfer.Export(cmd.Context(), c)
 	}

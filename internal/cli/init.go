@@ -9,6 +9,7 @@ import (
 	"toolcrib/internal/clients"
 	"toolcrib/internal/config"
 	"toolcrib/internal/crib"
+	"toolcrib/internal/examples"
 	"toolcrib/internal/transfer"
 )
 
@@ -24,6 +25,7 @@ func newInitCommand() *cobra.Command {
 	}
 	flags := consentFlags(cmd)
 	discover := cmd.Flags().Bool("discover", false, "look for clients even though TOOLCRIB_HOME is set")
+	withExamples := cmd.Flags().Bool("examples", false, "also add example scripts, a skill and a sample registry")
 	cmd.RunE = withCrib(func(cmd *cobra.Command, c *crib.Crib, _ []string) error {
 		if err := startConfig(cmd, c, flags); err != nil {
 			return err
@@ -34,6 +36,11 @@ func newInitCommand() *cobra.Command {
 		} else {
 			var err error
 			if found, err = importClients(cmd, c, flags); err != nil {
+				return err
+			}
+		}
+		if *withExamples {
+			if err := addExamples(cmd, c, flags); err != nil {
 				return err
 			}
 		}
@@ -88,6 +95,18 @@ func importClients(cmd *cobra.Command, c *crib.Crib, flags *consent) ([]clients.
 		return transfer.ImportClients(cmd.Context(), c, found, options)
 	})
 	return found, err
+}
+
+func addExamples(cmd *cobra.Command, c *crib.Crib, flags *consent) error {
+	if flags.dryRun {
+		say(cmd, "Would add the examples.")
+		return nil
+	}
+	notes, err := examples.Install(cmd.Context(), c)
+	for _, note := range notes {
+		say(cmd, "%s", note)
+	}
+	return err
 }
 
 // offerInstalls goes on past a client whose file is at fault.
