@@ -194,7 +194,7 @@ func TestAnExportHoldsNoSecretAndRestoresTheRest(t *testing.T) {
 		"embeddings": {"url": "https://e.invalid/v1", "model": "m", "apiKey": "sesame1"},
 		"mcpServers": {
 			"a": {"command": "a", "disabled": true, "args": ["--token=sesame2", "postgres://me:sesame%2F3@db.invalid/x"],
-				"env": {"API_KEY": "sesame4", "LEVEL": "debug", "TOKEN": "${UNSET_TOKEN}", "PASSWORD": "${UNSET:-sesame5}", "SECRET": "${secret:S}"}},
+				"env": {"API_KEY": "sesame4", "LEVEL": "debug", "TOKEN": "${UNSET_TOKEN}", "PASSWORD": "${UNSET:-sesame5}", "SECRET": "${secret:S}", "B_KEY": "sesame-${UNSET}"}},
 			"b": {"url": "https://b.invalid/?key=sesame6", "disabled": true, "headers": {"Authorization": "Bearer sesame7"}, "oauth": {"clientSecret": "sesame8"}}}}`)
 	u.Try("sesame9", "secret", "set", "a", "S")
 	file := filepath.Join(t.TempDir(), "export.json")

@@ -82,7 +82,7 @@ func replaceReferences(text string, value func(reference) string) string {
 // Variables names the environment variables that the server's texts refer to.
 func (s Server) Variables() (names []string) {
 	s.MapTexts(func(text string) string {
-		if _, name, ok := cutBare(text); ok {
+		if _, name, _ := cutBare(text); namesVariable(text) {
 			names = append(names, name)
 		}
 		return replaceReferences(text, func(ref reference) string {
@@ -108,16 +108,17 @@ func (s Server) Secrets() (keys []string) {
 	return keys
 }
 
-// LiteralPart gives what a text holds besides the names in its references.
-func LiteralPart(text string) string {
-	if _, _, bare := cutBare(text); bare && text == strings.ToUpper(text) {
-		return ""
-	}
-	return replaceReferences(text, func(ref reference) string { return LiteralPart(ref.fallback) })
+// namesVariable tells "$TOKEN" from a password such as "$ecret".
+func namesVariable(text string) bool {
+	_, name, bare := cutBare(text)
+	return bare && name == strings.ToUpper(name)
 }
 
 // MapLiterals changes the parts of a text that are not references without a default.
 func MapLiterals(text string, change func(string) string) string {
+	if namesVariable(text) {
+		return text
+	}
 	var out strings.Builder
 	done := 0
 	for i := 0; i < len(text); i++ {

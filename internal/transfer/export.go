@@ -12,11 +12,9 @@ import (
 	"github.com/tidwall/sjson"
 
 	"toolcrib/internal/catalog"
-	"toolcrib/internal/clients"
 	"toolcrib/internal/config"
 	"toolcrib/internal/config/jsonc"
 	"toolcrib/internal/crib"
-	"toolcrib/internal/secret"
 )
 
 // The export's first member marks it as ours, and gives its format's number.
@@ -84,52 +82,6 @@ func exportConfig(ctx context.Context, c *crib.Crib) (doc json.RawMessage, notes
 		notes = append(notes, "Not exported: "+c.Redact(fault.Cause)+".")
 	}
 	return catalog.JSON(settings), notes, nil
-}
-
-// withoutSecrets puts a reference to a stored secret in place of each
-// credential that is written into a server's entry, and gives their keys.
-func withoutSecrets(c *crib.Crib, server config.Server) (_ config.Server, keys []string) {
-	values := slices.DeleteFunc(secret.InServer(server), func(value string) bool { return config.LiteralPart(value) == "" })
-	slices.SortFunc(values, func(a, b string) int {
-		if len(a) != len(b) {
-			return len(b) - len(a) // one may be part of another
-		}
-		return strings.Compare(a, b)
-	})
-	whole := map[string]string{}
-	var inside []string
-	for _, value := range slices.Compact(values) {
-		base := secretKeyFor(server, value)
-		key := base
-		for n := 2; slices.Contains(keys, key) || slices.Contains(server.Secrets(), key); n++ {
-			key = fmt.Sprintf("%s_%d", base, n)
-		}
-		keys, whole[value] = append(keys, key), "${secret:"+key+"}"
-		if len(value) >= secret.MinLength {
-			inside = append(inside, value, whole[value])
-		}
-	}
-	replacer := strings.NewReplacer(inside...)
-	return server.MapTexts(func(text string) string {
-		if reference, ok := whole[text]; ok {
-			return reference
-		}
-		if config.LiteralPart(text) == "" {
-			return text
-		}
-		return config.MapLiterals(replacer.Replace(text), c.Redact)
-	}), keys
-}
-
-func secretKeyFor(server config.Server, value string) string {
-	for _, table := range []map[string]string{server.Env, server.Headers} {
-		for _, name := range slices.Sorted(maps.Keys(table)) {
-			if strings.Contains(table[name], value) {
-				return clients.SecretKey(name)
-			}
-		}
-	}
-	return "KEY"
 }
 
 // asExport gives the root of data if it is our export, and else nil.
