@@ -1,0 +1,33 @@
+package eval
+
+import "toolcrib/internal/catalog"
+
+// Report is what Run measured.
+type Report struct {
+	Set     string `json:"set"`
+	Split   string `json:"split"`
+	Model   string `json:"model"`
+	Tools   int    `json:"tools"`
+	Edges   int    `json:"edges"`
+	Queries int    `json:"queries"`
+	// Scores are from each query's text, and Steps from the steps of those that have them.
+	Scores
+	Steps *Scores `json:"steps,omitempty"`
+	// Faults say why the model was not used, if it was not.
+	Faults []catalog.Fault `json:"faults,omitempty"`
+}
+
+// Figure is one line of a report for people.
+type Figure struct {
+	Name  string
+	Value float64
+}
+
+// Figures gives every measure, in the order to print them.
+func (r *Report) Figures() []Figure {
+	figures := r.figures("")
+	if r.Steps != nil {
+		figures = append(figures, r.Steps.figures(" from steps")...)
+	}
+	return figures
+}
