@@ -53,6 +53,8 @@ type source struct {
 	// settle, if set, waits briefly for entries that are still on their way.
 	// name is the one that did not resolve, or "" before a search or a listing.
 	settle func(ctx context.Context, name string)
+	// absent, if set, may say why a name that it knows is not in the catalog.
+	absent func(ctx context.Context, caller catalog.Caller, name string) error
 
 	cache sourceCache
 }

@@ -128,5 +128,15 @@ func (c *Crib) lookUp(ctx context.Context, caller catalog.Caller, name string) (
 	// Another process may have added it a moment ago, or its server is still starting.
 	c.refresh(ctx)
 	c.settle(ctx, name)
-	return resolve()
+	if entry, err = resolve(); catalog.CodeOf(err) != catalog.NotFound {
+		return entry, err
+	}
+	for _, s := range c.hooks.sources {
+		if s.absent != nil {
+			if why := s.absent(ctx, caller, name); why != nil {
+				return nil, why
+			}
+		}
+	}
+	return nil, err
 }
