@@ -18,7 +18,7 @@ import (
 
 // packedFile is renamed with every change to its layout, so that versions of
 // toolcrib that share a models folder each keep their own.
-const packedFile = "packed-1.bin"
+const packedFile = "packed-2.bin"
 
 // packed is a model's quantized weights and compiled tokenizer. As a file it
 // is the stamp of the model's files, those arrays, and a CRC of all that.
@@ -56,7 +56,7 @@ func (s source) openPacked(ctx context.Context) (packed, error) {
 	if err != nil {
 		return packed{}, err
 	}
-	data = binary.LittleEndian.AppendUint32(data, checksum(data))
+	data = binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 	if writable && replaceFile(s.packed, data) == nil {
 		if cached, ok := mapPacked(s.packed, stamp); ok {
 			return cached, nil
@@ -81,10 +81,8 @@ func mapPacked(path string, stamp [sha256.Size]byte) (packed, bool) {
 func readPacked(data []byte, stamp [sha256.Size]byte) (*flat.Reader, bool) {
 	end := max(0, len(data)-crc32.Size)
 	reader := flat.NewReader(data[:end])
-	return reader, flat.TakeValue[[sha256.Size]byte](reader) == stamp && binary.LittleEndian.Uint32(data[end:]) == checksum(data[:end])
+	return reader, flat.TakeValue[[sha256.Size]byte](reader) == stamp && binary.LittleEndian.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end])
 }
-
-func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }
 
 // replaceFile needs the lock. It does not sync: the CRC shows a torn file.
 func replaceFile(path string, data []byte) error {

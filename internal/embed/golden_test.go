@@ -1,6 +1,7 @@
 package embed_test
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -26,10 +27,7 @@ type golden struct {
 // readGolden takes the files from TOOLCRIB_TEST_GOLDEN, if set, for a larger comparison.
 func readGolden(t testing.TB, model string) []golden {
 	t.Helper()
-	folder := os.Getenv("TOOLCRIB_TEST_GOLDEN")
-	if folder == "" {
-		folder = "testdata"
-	}
+	folder := cmp.Or(os.Getenv("TOOLCRIB_TEST_GOLDEN"), "testdata")
 	file, err := os.Open(filepath.Join(folder, path.Base(embed.Options{Model: model}.Name())+".jsonl"))
 	if err != nil {
 		t.Fatal(err)

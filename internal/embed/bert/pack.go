@@ -60,9 +60,8 @@ func (p *packer) read(dst []float32, name string, shape ...int) []float32 {
 }
 
 func (p *packer) fill() error {
-	const tokenTypes = "embeddings.token_type_embeddings.weight"
 	positions := p.read(nil, "embeddings.position_embeddings.weight", p.Positions, p.Hidden)
-	types := p.read(nil, tokenTypes, 2, p.Hidden)
+	types := p.read(nil, "embeddings.token_type_embeddings.weight", p.TokenTypes, p.Hidden)
 	if p.err != nil {
 		return p.err
 	}

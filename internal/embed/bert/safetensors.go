@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // encoding is how a tensor's numbers are stored.
@@ -71,12 +72,13 @@ func parseSafetensors(data []byte) (*safetensors, error) {
 
 // locate finds a tensor, and checks that all of it is there.
 func (s *safetensors) locate(name string, shape ...int) (location, error) {
-	tensor, ok := s.tensors[name]
-	if !ok {
-		if tensor, ok = s.tensors["bert."+name]; !ok {
-			return location{}, fmt.Errorf("it has no tensor %s", name)
-		}
+	older := strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta").Replace(name)
+	spellings := []string{name, older, "bert." + name, "bert." + older}
+	found := slices.IndexFunc(spellings, func(name string) bool { return s.tensors[name].Type != "" })
+	if found < 0 {
+		return location{}, fmt.Errorf("it has no tensor %s", name)
 	}
+	tensor := s.tensors[spellings[found]]
 	format, ok := map[string]encoding{"F32": float32s, "F16": float16s, "BF16": bfloat16s}[tensor.Type]
 	if !ok {
 		return location{}, fmt.Errorf("tensor %s holds %s, and only F32, F16 and BF16 are supported", name, tensor.Type)

@@ -1,52 +1,42 @@
 # /// script
-# dependencies = ["huggingface-hub", "numpy", "onnxruntime", "tokenizers<1"]
+# dependencies = ["sentence-transformers", "tokenizers<1"]
 # ///
 """Write the reference token ids and vectors for some texts, one JSON object a line.
 
     uv run golden.py MODEL < texts.jsonl > MODEL.jsonl
 
-MODEL is a name under sentence-transformers. Ids come from Hugging Face's
-tokenizers, vectors from the float ONNX export in the model's own repository.
+MODEL is a name under sentence-transformers, such as all-MiniLM-L6-v2.
 """
 
 import base64
 import json
+import struct
 import sys
 
-import numpy as np
-from huggingface_hub import hf_hub_download
-from onnxruntime import InferenceSession  # type: ignore[import-untyped]
-from tokenizers import Tokenizer
+from sentence_transformers import SentenceTransformer  # type: ignore[import-not-found,unused-ignore]
+from tokenizers import Tokenizer  # type: ignore[import-not-found,unused-ignore]
 
 
-def pooled(session: InferenceSession, ids: list[int]) -> str:
-    """Give the mean token vector as base64 of little-endian 16-bit integers."""
-    row = np.array([ids], dtype=np.int64)
-    inputs = {
-        "input_ids": row,
-        "attention_mask": np.ones_like(row),
-        "token_type_ids": np.zeros_like(row),
-    }
-    vector = session.run(None, inputs)[0][0].mean(axis=0)
-    scaled = np.rint(vector / np.abs(vector).max() * 32767).astype("<i2")
-    return base64.b64encode(scaled.tobytes()).decode()
+def compact(vector: list[float]) -> str:
+    """Give a vector's direction as base64 of little-endian 16-bit integers."""
+    scale = 32767 / max(map(abs, vector))
+    packed = struct.pack(f"<{len(vector)}h", *(round(x * scale) for x in vector))
+    return base64.b64encode(packed).decode()
 
 
-def main(model: str) -> None:
+def main(name: str) -> None:
     """Read {"text", "repeat"?, "embed"?} objects, and add "ids" and "vector"."""
-    repository = f"sentence-transformers/{model}"
-    with open(hf_hub_download(repository, "sentence_bert_config.json")) as file:
-        limit = json.load(file)["max_seq_length"]
-    tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json"))
+    model = SentenceTransformer(f"sentence-transformers/{name}", device="cpu")
+    tokenizer = Tokenizer.from_pretrained(f"sentence-transformers/{name}")
     tokenizer.no_padding()
-    tokenizer.enable_truncation(limit)
-    session = InferenceSession(hf_hub_download(repository, "onnx/model.onnx"))
+    tokenizer.enable_truncation(model.max_seq_length)
 
     for line in sys.stdin:
         case = json.loads(line)
-        case["ids"] = tokenizer.encode(case["text"] * case.get("repeat", 1)).ids
+        text = case["text"] * case.get("repeat", 1)
+        case["ids"] = tokenizer.encode(text).ids
         if case.pop("embed", False):
-            case["vector"] = pooled(session, case["ids"])
+            case["vector"] = compact(model.encode(text).tolist())
         print(json.dumps(case, separators=(",", ":")))
 
 
