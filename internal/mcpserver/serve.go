@@ -119,6 +119,9 @@ func offerPages(ctx context.Context, c *crib.Crib, options Options) (stop func()
 // newService makes the view that the options ask for. With manyClients, a
 // client may have read its lists from another replica.
 func newService(c *crib.Crib, options Options, manyClients bool) (protocol.Service, error) {
+	if options.Only != "" {
+		return newStandIn(c, options.Only)
+	}
 	toolsets := slices.Clone(options.Toolsets)
 	for i, name := range toolsets {
 		toolsets[i] = strings.TrimSpace(name)

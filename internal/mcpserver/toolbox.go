@@ -58,12 +58,14 @@ func (t *toolbox) Handle(ctx context.Context, r *protocol.Request) (json.RawMess
 		}
 		t.watcher.follow(r.Method)
 		return t.list(ctx, r)
+	case wire.MethodGetPrompt, wire.MethodReadResource, wire.MethodComplete:
+		return t.forward(ctx, r)
 	}
 	return nil, protocol.UnknownMethod(r.Method)
 }
 
 func (t *toolbox) Watch(ctx context.Context, caller catalog.Caller, changed func(method string)) (stop func()) {
-	return t.watcher.watch(ctx, caller, changed)
+	return t.watcher.watch(ctx, caller, changed).stop
 }
 
 func (t *toolbox) list(ctx context.Context, r *protocol.Request) (json.RawMessage, error) {

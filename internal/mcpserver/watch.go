@@ -28,11 +28,13 @@ type listWatcher struct {
 
 type watch struct {
 	ctx     context.Context
+	stop    func()
 	caller  catalog.Caller
 	changed func(method string)
 
-	mu   sync.Mutex
-	seen map[string][sha256.Size]byte
+	mu       sync.Mutex
+	seen     map[string][sha256.Size]byte
+	reported map[string]bool
 }
 
 func newListWatcher(c *crib.Crib, list func(context.Context, *protocol.Request) (json.RawMessage, error)) *listWatcher {
@@ -54,9 +56,9 @@ func (l *listWatcher) follow(methods ...string) {
 	}
 }
 
-func (l *listWatcher) watch(ctx context.Context, caller catalog.Caller, changed func(method string)) (stop func()) {
+func (l *listWatcher) watch(ctx context.Context, caller catalog.Caller, changed func(method string)) *watch {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &watch{ctx: ctx, caller: caller, changed: changed, seen: map[string][sha256.Size]byte{}}
+	w := &watch{ctx: ctx, stop: cancel, reported: map[string]bool{}, caller: caller, changed: changed, seen: map[string][sha256.Size]byte{}}
 	changes := l.crib.Changes(ctx)
 	l.mu.Lock()
 	l.watches[w] = true
@@ -75,7 +77,18 @@ func (l *listWatcher) watch(ctx context.Context, caller catalog.Caller, changed 
 			}
 		}
 	}()
-	return cancel
+	return w
+}
+
+// relay passes on a server's own notice, unless the change that it is about was reported already.
+func (l *listWatcher) relay(w *watch, notice string) {
+	l.check(w)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.reported[notice] {
+		w.changed(notice)
+	}
+	delete(w.reported, notice)
 }
 
 func (l *listWatcher) check(w *watch) {
@@ -97,6 +110,7 @@ func (l *listWatcher) check(w *watch) {
 		w.seen[method] = sum
 	}
 	for notice := range notices {
+		w.reported[notice] = true
 		w.changed(notice)
 	}
 }
