@@ -33,7 +33,7 @@ func (c *Crib) openUpstreams(context.Context) error {
 	u.pool.Configure(c.Config())
 	u.unsettled = make(chan struct{}, 1)
 	u.kinds = []catalog.Kind{catalog.KindTool, catalog.KindResource, catalog.KindPrompt}
-	u.list, u.run = u.pool.Listing, c.runUpstream
+	u.list, u.run, u.absent = u.pool.Listing, c.runUpstream, c.serverTrouble
 	u.settle = func(ctx context.Context, name string) {
 		if name == "" {
 			u.pool.Await(ctx)
@@ -103,12 +103,12 @@ func (c *Crib) runUpstream(ctx context.Context, entry *catalog.Entry, call catal
 	return result, err
 }
 
-// explainUnknown replaces the error for an unknown name if its server is disabled or cannot start.
-func (c *Crib) explainUnknown(caller catalog.Caller, name string, unknown error) error {
+// serverTrouble explains an unknown name whose server is disabled or cannot start.
+func (c *Crib) serverTrouble(_ context.Context, caller catalog.Caller, name string) error {
 	if !c.Visible(caller)(&catalog.Entry{Name: name, Tool: name}) {
-		return unknown
+		return nil
 	}
-	return cmp.Or(c.upstreams.pool.Missing(name), unknown)
+	return c.upstreams.pool.Missing(name)
 }
 
 func (c *Crib) decideToolChange(ctx context.Context, _ catalog.Approval, d catalog.Decision) error {
