@@ -95,11 +95,7 @@ func (s *step) settle(arguments json.RawMessage) (json.RawMessage, error) {
 	}
 	for _, h := range s.arguments.holes {
 		name := h.param()
-		if h.expr == nil || name == "" || string(fields.Get(name)) != "null" {
-			continue
-		}
-		found := schema.Check(s.entry.InputSchema, wire.Object{}.With(name, null().json).JSON())
-		if !slices.ContainsFunc(found, func(p schema.Problem) bool { return p.Field == name }) {
+		if h.expr == nil || name == "" || string(fields.Get(name)) != "null" || s.takesNull(name) {
 			continue
 		}
 		if param, _ := descend(schema.Root(s.entry.InputSchema), h.at); param.Required {
@@ -110,6 +106,11 @@ func (s *step) settle(arguments json.RawMessage) (json.RawMessage, error) {
 		arguments = fields.JSON()
 	}
 	return arguments, nil
+}
+
+func (s *step) takesNull(param string) bool {
+	found := schema.Check(s.entry.InputSchema, wire.Object{}.With(param, null().json).JSON())
+	return !slices.ContainsFunc(found, func(p schema.Problem) bool { return p.Field == param })
 }
 
 // through sends a call through the door. A result that reports an error is an error.

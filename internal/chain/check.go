@@ -169,6 +169,8 @@ func (k *checker) arguments(s *step) {
 	sample, err := s.arguments.fill(func(h hole) (json.RawMessage, error) {
 		if known := k.input(h); !absent(known) {
 			return known, nil
+		} else if known != nil {
+			k.nullInput(s, h)
 		}
 		field := fieldName(h.at)
 		unknown = append(unknown, field)
@@ -195,6 +197,21 @@ func (k *checker) arguments(s *step) {
 	}
 	if len(causes) > 0 {
 		k.fail(s, invalid("%s", strings.Join(causes[:min(len(causes), 6)], "; ")).WithHint("Call it as %s", schema.Signature(s.entry.Name, s.entry.InputSchema)))
+	}
+}
+
+// nullInput catches an input that is still null, as a plan leaves it.
+func (k *checker) nullInput(s *step, h hole) {
+	param, _ := descend(schema.Root(s.entry.InputSchema), h.at)
+	uses := h.expr.Uses(inputsVariable)
+	if !param.Required || h.param() == "" || s.condition != nil || len(uses) == 0 || k.inputs.Get(uses[0].Key) == nil ||
+		len(param.Types) > 0 && s.takesNull(h.param()) {
+		return
+	}
+	if k.onlyCheck && len(h.expr.Path().Keys) == 1 {
+		k.warn(s, "`%v` is null, and needs a value before the chain runs", h.expr)
+	} else {
+		k.fail(s, invalid("`%v` is null, and %q needs a value", h.expr, h.param()).WithHint(`Give one in "inputs".`))
 	}
 }
 

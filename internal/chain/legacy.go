@@ -22,6 +22,8 @@ const (
 	Placeholder = "CHAIN_RESULT"
 	// ByModel, as a transform, hands the data back for the model to reshape.
 	ByModel = "<TRANSFORM_BY_CLAUDE>"
+	// Unfilled stands in a planned path for a value that the model must supply.
+	Unfilled = "<FILL_BY_CLAUDE>"
 	// bareMark stands for an unquoted Placeholder, to make toolArgs valid JSON.
 	bareMark = `"\u0000` + Placeholder + `\u0000"`
 )
@@ -81,6 +83,8 @@ func (s *step) parseLegacy(fields wire.Object) (err error) {
 	switch err := wire.Check(arguments); {
 	case err != nil || arguments[0] != '{' && !whole:
 		return invalid("toolArgs is not a JSON object: %s", catalog.Clip(strings.ReplaceAll(string(arguments), bareMark, Placeholder), 120))
+	case strings.Contains(string(arguments), `"`+Unfilled+`"`):
+		return invalid("toolArgs still holds %s", Unfilled).WithHint("Put the value in its place.")
 	case s.position > 0:
 		s.arguments, err = parseTemplate(arguments, placeholderHole)
 		return err

@@ -72,6 +72,21 @@ func (e *Engine) Observe(entry *catalog.Entry, result catalog.Result) {
 	n.scheduleLocked()
 }
 
+// Learned gives what earlier calls and runs showed, unless learning is off.
+func (e *Engine) Learned(ctx context.Context) (shapes []store.ResultShape, links []store.ChainLink, err error) {
+	if !e.notes.settings().Learning {
+		return nil, nil, nil
+	}
+	if err := e.Flush(ctx); err != nil {
+		return nil, nil, err
+	}
+	if shapes, err = e.store.ResultShapes(ctx); err != nil {
+		return nil, nil, err
+	}
+	links, err = e.store.ChainLinks(ctx)
+	return shapes, links, err
+}
+
 func (n *notebook) addRun(record store.ChainRun, trace []Trace) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

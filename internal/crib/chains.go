@@ -48,7 +48,7 @@ func (c *Crib) openChains(context.Context) error {
 		}
 	})
 	c.hooks.close = append(c.hooks.close, func() error { return engine.Flush(context.Background()) })
-	c.AddTools(Tool{
+	c.AddTools(c.planTool(), Tool{
 		Entry: catalog.Entry{
 			Name: "run_chain",
 			Description: `Run tools in a row; data goes between them without passing through you. In arguments, {"$jq":"EXPR"} becomes ` +

@@ -43,6 +43,10 @@ func Tools(c *crib.Crib) []crib.Tool {
 		tool(toolhubToolset, "toolhub_prepare_chain", "Check a chain without running it, and give each step's schema, related skills and a transform that fits.",
 			closed(pathSchema(transformField)+`,"include_skills":{"type":"boolean","default":true},"include_schemas":{"type":"boolean","default":true},`+
 				`"include_transforms":{"type":"boolean","default":true}`, `"mcpPath"`), true, crib.Typed(a.prepare)),
+		tool(toolhubToolset, "toolhub_build_chain", "Plan a chain of tools for a task, as an mcpPath for toolhub_chain. Runs nothing.",
+			closed(buildFields+pathSchema(transformField), ""), true, crib.Typed(a.build)),
+		tool(toolhubToolset, "toolhub_execute", "Plan a chain of tools for a task. With execute, and inputs for every open argument, run it too.",
+			closed(buildFields+pathSchema(transformField)+executeFields, ""), false, crib.Typed(a.build)),
 	}
 }
 
