@@ -13,6 +13,8 @@ type Report struct {
 	// Scores are from each query's text, and Steps from the steps of those that have them.
 	Scores
 	Steps *Scores `json:"steps,omitempty"`
+	// Planning is from the queries that are labelled with a chain.
+	Planning *Planning `json:"planning,omitempty"`
 	// Faults say why the model was not used, if it was not.
 	Faults []catalog.Fault `json:"faults,omitempty"`
 }
@@ -28,6 +30,9 @@ func (r *Report) Figures() []Figure {
 	figures := r.figures("")
 	if r.Steps != nil {
 		figures = append(figures, r.Steps.figures(" from steps")...)
+	}
+	if r.Planning != nil {
+		figures = append(figures, Figure{"planning: tool F1", r.Planning.ToolF1}, Figure{"planning: link F1", r.Planning.LinkF1})
 	}
 	return figures
 }

@@ -44,6 +44,7 @@ var agent = catalog.Caller{ID: catalog.LocalID, Client: "eval"}
 var stages = []func(*trial, context.Context, *Report) error{
 	(*trial).load,
 	(*trial).scoreSearch,
+	(*trial).scorePlanning,
 }
 
 // Run scores a set in a temporary home, which it then removes.
