@@ -165,7 +165,7 @@ func (d *decoder) fields(n *jsonc.Node, v reflect.Value) error {
 
 // unknown passes over a key, unless that could leave something unguarded.
 func (d *decoder) unknown(member *jsonc.Node, keys []string, in reflect.Type) error {
-	if isRemark(member.Key) {
+	if isRemark(member.Key) || in == reflect.TypeFor[OAuth]() && member.Key == "enabled" { // Gemini CLI's switch
 		return nil
 	}
 	problem := mistakeAt(member, "unknown key")
@@ -177,7 +177,7 @@ func (d *decoder) unknown(member *jsonc.Node, keys []string, in reflect.Type) er
 	case home != "":
 		problem.hint = fmt.Sprintf("It belongs %s.", home)
 	}
-	if guards(meant) || meant == "" && home != "" || in == reflect.TypeFor[Policy]() {
+	if in == reflect.TypeFor[Policy]() || in != reflect.TypeFor[OAuth]() && (guards(meant) || meant == "" && home != "") {
 		return problem
 	}
 	problem.cause += ", ignored"

@@ -69,6 +69,7 @@ func TestEveryWayToWriteAServerGivesTheSameConfig(t *testing.T) {
 	for name, doc := range map[string]string{
 		"clean":          `{"mcpServers": {"files": ` + entry + "}}\n",
 		"comments":       "// top\n{ /* a */ \"mcpServers\": {\n\u00a0\u00a0\"files\": " + entry + ", // b\n},} // end",
+		"in a fence":     "```json\n\"files\": " + entry + "\n```\n",
 		"no braces":      `"mcpServers": {"files": ` + entry + "}",
 		"a named entry":  `"files": ` + entry + ",\n",
 		"named, braces":  `{"files": ` + entry + "}",
@@ -102,6 +103,8 @@ func TestEntriesOfOtherClients(t *testing.T) {
 		`{` + url + `, "bearer_token_env_var": "T", "oauth": false}`:    `{` + url + `,"headers":{"Authorization":"Bearer ${T}"}}`,
 		`{"command": "a", "timeout": 600, "autoApprove": []}`:           `{"type":"stdio","command":"a","timeout":"10m"}`,
 		`{"command": "a", "timeout": 60, "idleTimeout": "never"}`:       `{"type":"stdio","command":"a","timeout":"1m","idleTimeout":"never"}`,
+		`{"command": "a", "tools": ["x"]}`:                              `{"type":"stdio","command":"a","includeTools":["x"]}`,
+		`{` + url + `, "tools": ["*"], "oauth": {"enabled": true}}`:     `{` + url + `,"oauth":{}}`,
 		`{"command": "a", "startup_timeout_sec": 2.5}`:                  `{"type":"stdio","command":"a","startupTimeout":"2.5s"}`,
 		`{"command": "a", "disabledTools": ["x"], "includeTools": "y"}`: `{"type":"stdio","command":"a","includeTools":["y"],"excludeTools":["x"]}`,
 		`{"command": "a", "args": [9007199254740993, 1.10]}`:            `{"type":"stdio","command":"a","args":["9007199254740993","1.10"]}`,

@@ -36,6 +36,7 @@ type written struct {
 	IncludeTools  []string `json:"includeTools"`
 	EnabledTools  []string `json:"enabled_tools"`
 	AllowedTools  []string `json:"allowedTools"`
+	Tools         []string `json:"tools"`
 	ExcludeTools  []string `json:"excludeTools"`
 	DisabledTools []string `json:"disabled_tools"`
 	BlockedTools  []string `json:"blockedTools"`
@@ -112,6 +113,11 @@ func (d *decoder) plainKeys(entry *jsonc.Node) *jsonc.Node {
 			return true
 		case "oauth", "auth":
 			return member.Kind != jsonc.Object
+		case "tools": // a list is GitHub Copilot's filter, and a table is Codex's approvals
+			if member.Kind != jsonc.Object {
+				return false
+			}
+			fallthrough
 		case "sandbox", "sandboxenabled", "headershelper":
 			unsupported := mistakeAt(member, "toolcrib has no such feature, so the server runs without it")
 			unsupported.hint = "Remove the key, or keep this server in the client that has the feature."
@@ -146,6 +152,9 @@ func (w *written) fill(s *Server) {
 	noToolEnabled := w.EnabledTools != nil && len(w.EnabledTools) == 0
 	s.Disabled = w.Disabled || w.Enabled != nil && !*w.Enabled || noToolEnabled
 	s.IncludeTools = slices.Concat(w.IncludeTools, w.EnabledTools, w.AllowedTools)
+	if !slices.Contains(w.Tools, "*") {
+		s.IncludeTools = append(s.IncludeTools, w.Tools...)
+	}
 	s.ExcludeTools = slices.Concat(w.ExcludeTools, w.DisabledTools, w.BlockedTools)
 
 	s.Timeout = cmp.Or(w.Timeout, secondsFromMillis(w.ToolTimeoutSec))

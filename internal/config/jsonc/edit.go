@@ -52,7 +52,7 @@ func (d *Document) add(object *Node, key string, value any) ([]byte, error) {
 	}
 	closing := object.end - 1
 	at := len(bytes.TrimRight(d.Text[:closing], " \t\r\n"))
-	if !bytes.Contains(d.Text[at:closing], []byte("\n")) {
+	if last == nil && !bytes.Contains(d.Text[at:closing], []byte("\n")) {
 		member += "\n" + outer
 	}
 	text := d.splice(at, at, member)
@@ -66,11 +66,15 @@ func (d *Document) add(object *Node, key string, value any) ([]byte, error) {
 func (d *Document) Remove(n *Node) []byte {
 	from, end := n.from, max(n.end, n.comma)
 	rest := bytes.TrimLeft(d.Text[end:], " \t\r")
-	if d.beginsLine(from) && bytes.HasPrefix(rest, []byte("\n")) {
+	siblings := n.Parent.Children
+	gap := len(bytes.TrimRight(d.Text[:from], " \t\r\n"))
+	switch i := slices.Index(siblings, n); {
+	case d.beginsLine(from) && bytes.HasPrefix(rest, []byte("\n")):
 		from, end = from-len(d.indentAt(from)), len(d.Text)-len(rest)+1
+	case i > 0 && siblings[i-1].comma == gap:
+		from = gap
 	}
 	text := d.splice(from, end, "")
-	siblings := n.Parent.Children
 	if n.comma == 0 && len(siblings) > 1 {
 		// The one before is now last, and not every reader takes a trailing comma.
 		comma := siblings[len(siblings)-2].comma

@@ -6,8 +6,8 @@ import (
 )
 
 // blankComments gives a copy of text, of the same length and lines, with
-// spaces for its comments and for the no-break spaces that web pages indent
-// with. It also bounds the nesting, because the parser recurses.
+// spaces for its comments, and for the code fences and no-break spaces that
+// come along from web pages. It also bounds the nesting, because the parser recurses.
 func blankComments(text []byte) ([]byte, error) {
 	plain := bytes.Clone(text)
 	depth := 0
@@ -22,7 +22,7 @@ func blankComments(text []byte) ([]byte, error) {
 			}
 		case rest[0] == '}' || rest[0] == ']':
 			depth--
-		case bytes.HasPrefix(rest, []byte("//")):
+		case bytes.HasPrefix(rest, []byte("//")), bytes.HasPrefix(rest, []byte("```")):
 			line, _, _ := bytes.Cut(rest, []byte("\n"))
 			blank = len(line)
 		case bytes.HasPrefix(rest, []byte("/*")):
