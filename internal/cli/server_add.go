@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/clients"
 	"toolcrib/internal/config"
 	"toolcrib/internal/crib"
 )
@@ -22,10 +23,10 @@ type serverFlags struct {
 
 func newServerAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "add NAME (URL | -- COMMAND [ARG...])",
+		Use:   "add NAME (URL | JSON | -- COMMAND [ARG...])",
 		Short: "Add a server, and check that it works",
 		Long: "Add a server, and check that it works. One that fails the check stays added, so that you can log in or set its secrets.\n" +
-			`To add a JSON entry from a README, use "toolcrib import".`,
+			"JSON is an entry as a README gives it.",
 		Example: "  toolcrib server add files -- npx -y @modelcontextprotocol/server-filesystem ~/notes\n" +
 			"  toolcrib server add tickets https://mcp.example.com/mcp -H 'Authorization: Bearer ${secret:TOKEN}'",
 		Args: cobra.MinimumNArgs(1),
@@ -47,11 +48,7 @@ func newServerAddCommand() *cobra.Command {
 	})
 	cmd.RunE = withCrib(func(cmd *cobra.Command, c *crib.Crib, args []string) error {
 		name := args[0]
-		server, err := f.server(args[1:])
-		if err != nil {
-			return misuse(cmd, err)
-		}
-		if err := c.AddServer(cmd.Context(), who(), name, server, *replace); err != nil {
+		if err := f.add(cmd, c, name, args[1:], *replace); err != nil {
 			return err
 		}
 		if say(cmd, "Added %s.", name); *unchecked {
@@ -65,6 +62,32 @@ func newServerAddCommand() *cobra.Command {
 	return cmd
 }
 
+func (f *serverFlags) add(cmd *cobra.Command, c *crib.Crib, name string, target []string, replace bool) error {
+	server, err := f.server(target)
+	if len(target) == 1 && strings.HasPrefix(strings.TrimSpace(target[0]), "{") {
+		server, err = pastedServer(cmd, target[0])
+	}
+	if err != nil {
+		return misuse(cmd, err)
+	}
+	return c.AddServer(cmd.Context(), who(), name, server, replace)
+}
+
+func pastedServer(cmd *cobra.Command, text string) (config.Server, error) {
+	var listing clients.Listing
+	if err := listing.ReadPasted(text); err != nil {
+		return config.Server{}, err
+	}
+	for _, note := range listing.Notes {
+		warn(cmd, "%s", note)
+	}
+	if len(listing.Servers) != 1 {
+		return config.Server{}, catalog.Errorf(catalog.Invalid, "the JSON holds %d usable servers", len(listing.Servers)).
+			WithHint(`Give one entry with a "command" or a "url". "toolcrib import" adds several.`)
+	}
+	return listing.Servers[0].Server, nil
+}
+
 func (f *serverFlags) server(target []string) (config.Server, error) {
 	server := f.Server
 	var err error
@@ -76,8 +99,6 @@ func (f *serverFlags) server(target []string) (config.Server, error) {
 		return server, catalog.Errorf(catalog.Invalid, "give either the server's URL or its command")
 	case server.URL == "" && len(f.headers) > 0, server.URL != "" && len(f.env) > 0:
 		return server, catalog.Errorf(catalog.Invalid, "--header goes with a URL, and --env with a command")
-	case server.URL == "" && strings.HasPrefix(target[0], "{"):
-		return server, catalog.Errorf(catalog.Invalid, "that is a JSON entry, not a command").WithHint(`Save it to a file, and run "toolcrib import" on that.`)
 	case server.URL == "":
 		server.Command, server.Args = target[0], target[1:]
 		// Clients start toolcrib in folders of their own.

@@ -26,8 +26,8 @@ const (
 	LegacySSE  Handshake = "sse"
 )
 
-// probeTime is how long server/discover may go unanswered before initialize is sent too.
-const probeTime = 2 * time.Second
+// briefly is how long to wait for an answer that a server may never give.
+const briefly = 2 * time.Second
 
 const relayedCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},"roots":{}}`
 
@@ -150,37 +150,45 @@ func (s *Session) greet(ctx context.Context, handshake Handshake) error {
 		defer close(probed)
 		facts, probeErr = s.discover(probing)
 	}()
-	patience := min(probeTime, startupTimeout(s.opts.Server)/2)
-	if s.opts.Handshake == Discover {
-		patience = startupTimeout(s.opts.Server) / 2
-	}
+	patience := s.probePatience()
 	select {
 	case <-probed:
-		if probeErr == nil {
+		if probeErr == nil || !mayBeWrongHandshake(probeErr) {
 			s.facts = facts
-			return nil
-		} else if !mayBeWrongHandshake(probeErr) {
 			return probeErr
 		}
 	case <-time.After(patience):
 		// It ignores the probe, or is slow to start. It answers one of the two either way.
 	}
 	err := s.initialize(ctx)
-	if _, refused := errors.AsType[*catalog.RPCError](err); !refused {
-		stop()
+	if mayBeWrongHandshake(err) {
+		select {
+		case <-probed:
+			if probeErr == nil || !mayBeWrongHandshake(probeErr) {
+				s.facts = facts
+				return probeErr
+			}
+		case <-time.After(patience):
+		}
 	}
-	select {
-	case <-probed:
-	case <-time.After(probeTime):
-		stop()
-		<-probed
-	}
-	if probeErr != nil {
+	stop()
+	if <-probed; probeErr != nil {
 		s.handshake = Initialize
-	} else if err != nil {
-		s.facts, err = facts, nil
 	}
 	return err
+}
+
+// probePatience is how long server/discover may go unanswered before initialize is sent too.
+func (s *Session) probePatience() time.Duration {
+	half := startupTimeout(s.opts.Server) / 2
+	switch {
+	case s.opts.Handshake == Discover:
+		return half
+	case s.opts.Server.URL != "":
+		// An HTTP request hardly ever goes unanswered, while a sleeping service is often slow.
+		return min(half, 5*briefly)
+	}
+	return min(half, briefly)
 }
 
 func (s *Session) discover(ctx context.Context) (Facts, error) {

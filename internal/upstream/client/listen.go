@@ -40,14 +40,14 @@ func (s *Session) listen(ctx context.Context) {
 // Subscribe asks for notices of changes to a resource, until stop is called.
 func (s *Session) Subscribe(ctx context.Context, uri string) (stop func(), err error) {
 	if s.facts.modern() {
-		return s.subscribe(ctx, map[string]any{"resourceSubscriptions": []string{uri}}, probeTime)
+		return s.subscribe(ctx, map[string]any{"resourceSubscriptions": []string{uri}}, briefly)
 	}
 	params := wire.Object{{Key: "uri", Value: wire.Quote(uri)}}
 	if _, err := s.Do(ctx, Request{Method: wire.MethodSubscribe, Params: params}); err != nil {
 		return nil, err
 	}
 	return func() {
-		_, _ = s.Do(s.life, Request{Method: wire.MethodUnsubscribe, Params: params, Timeout: probeTime})
+		_, _ = s.Do(s.life, Request{Method: wire.MethodUnsubscribe, Params: params, Timeout: briefly})
 	}, nil
 }
 

@@ -222,7 +222,7 @@ func (s *Session) raiseLogging(ctx context.Context, peer catalog.Peer) {
 		return
 	}
 	s.logLevel = level
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	ctx, cancel := context.WithTimeout(ctx, briefly)
 	defer cancel()
 	if _, err := s.request(ctx, wire.MethodSetLevel, wire.Object{{Key: "level", Value: wire.Quote(level)}}); err != nil {
 		s.logf("%s failed: %v", wire.MethodSetLevel, err)
