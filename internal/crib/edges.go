@@ -15,7 +15,7 @@ import (
 // need not be in the catalog yet.
 func (c *Crib) LinkEdges(ctx context.Context, caller catalog.Caller, edges ...catalog.Edge) error {
 	_, edges, err := c.cleanEdges(ctx, caller, edges)
-	if err != nil {
+	if err != nil || len(edges) == 0 {
 		return err
 	}
 	return c.editRegistry(ctx, catalog.Registry{}, catalog.Registry{Edges: edges})
@@ -25,12 +25,18 @@ func (c *Crib) LinkEdges(ctx context.Context, caller catalog.Caller, edges ...ca
 // or that a file declares, stays out until it is linked again.
 func (c *Crib) UnlinkEdges(ctx context.Context, caller catalog.Caller, edges ...catalog.Edge) (removed int, err error) {
 	snapshot, edges, err := c.cleanEdges(ctx, caller, edges)
-	if err != nil {
+	if err != nil || len(edges) == 0 {
 		return 0, err
 	}
 	stored, _ := overlay.Split(snapshot, c.registry.loaded.Load().Edges, edges)
 	present, _ := overlay.Split(snapshot, edges, slices.Concat(stored, snapshot.Edges()))
 	return len(present), c.editRegistry(ctx, catalog.Registry{Edges: stored}, catalog.Registry{Struck: present})
+}
+
+// CheckEdges gives the refusal that LinkEdges would, and changes nothing.
+func (c *Crib) CheckEdges(ctx context.Context, caller catalog.Caller, edges ...catalog.Edge) error {
+	_, _, err := c.cleanEdges(ctx, caller, edges)
+	return err
 }
 
 func (c *Crib) cleanEdges(ctx context.Context, caller catalog.Caller, edges []catalog.Edge) (*catalog.Snapshot, []catalog.Edge, error) {

@@ -2,7 +2,6 @@ package crib
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,23 +44,10 @@ func (c *Crib) openRegistry(context.Context) error {
 	return nil
 }
 
-// Registry gives all registrations, hidden names and declared edges, as Restore takes them.
+// Registry gives all registrations, hidden names and declared edges.
 func (c *Crib) Registry(ctx context.Context) (catalog.Registry, error) {
 	stored, err := c.store.ReadRegistry(ctx)
 	return stored, storeError(err)
-}
-
-// Restore adds a registry that a person exported to what is there.
-func (c *Crib) Restore(ctx context.Context, exported catalog.Registry) error {
-	snapshot, err := c.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	clean, err := overlay.CleanAll(snapshot, exported)
-	if err != nil {
-		return err
-	}
-	return c.editRegistry(ctx, catalog.Registry{}, clean)
 }
 
 func (c *Crib) editRegistry(ctx context.Context, remove, add catalog.Registry) error {
@@ -163,17 +149,4 @@ func (c *Crib) Unhide(ctx context.Context, caller catalog.Caller, name string) e
 		return err
 	}
 	return c.editRegistry(ctx, catalog.Registry{Hidden: []string{entry.Name}}, catalog.Registry{})
-}
-
-// ImportIfChanged runs an import of a file unless it last succeeded with the
-// same digest, so that what was deleted since does not come back at each start.
-func (c *Crib) ImportIfChanged(ctx context.Context, path, digest string, run func() error) error {
-	last, err := c.store.FollowedDigest(ctx, path)
-	if last == digest || err != nil && !errors.Is(err, store.ErrNotFound) {
-		return storeError(err)
-	}
-	if err := run(); err != nil {
-		return err
-	}
-	return storeError(c.store.SetFollowedDigest(ctx, path, digest))
 }

@@ -5,15 +5,12 @@ package examples
 import (
 	"context"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
 	"toolcrib/internal/crib"
 )
@@ -31,22 +28,8 @@ func Install(ctx context.Context, c *crib.Crib) (notes []string, err error) {
 		return notes, fmt.Errorf("install the examples: %w", err)
 	}
 	c.RescanFiles()
-	var sample catalog.Registry
-	if err := json.Unmarshal(sampleRegistry, &sample); err != nil {
-		return notes, err
-	}
-	snapshot, err := c.Snapshot(ctx)
-	if err != nil {
-		return notes, err
-	}
-	sample.Registrations = slices.DeleteFunc(sample.Registrations, func(r catalog.Registration) bool { return len(snapshot.Candidates(r.Name)) > 0 })
-	if len(sample.Registrations) == 0 {
-		return notes, nil
-	}
-	if err := c.Restore(ctx, sample); err != nil {
-		return notes, err
-	}
-	return append(notes, fmt.Sprintf("Added %d sample entries and their graph; \"toolcrib graph\" shows it.", len(sample.Registrations))), nil
+	more, err := c.ImportRegistry(ctx, "examples", sampleRegistry)
+	return append(notes, more...), err
 }
 
 func installFiles(home config.Home) (notes []string, err error) {

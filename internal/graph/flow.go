@@ -120,7 +120,8 @@ func (index outputIndex) feeding(e *catalog.Entry, params []param) []catalog.Edg
 // fields: a name, a date or a text can come from anywhere.
 func identifier(owner, field string) string {
 	parts := words(field)
-	if len(parts) == 0 {
+	// Codes and numbers of the world at large are known without any tool.
+	if len(parts) == 0 || slices.Contains([]string{"phone", "zip", "postal", "country", "language", "currency", "source", "page", "api"}, parts[max(0, len(parts)-2)]) {
 		return ""
 	}
 	switch parts[len(parts)-1] {

@@ -14,9 +14,17 @@ func Infer(s *catalog.Snapshot) []catalog.Edge {
 		}
 	}
 	names, outputs := indexNames(entries), indexOutputs(entries)
+	producing := map[string]bool{}
+	for field := range outputs {
+		producing[field.server] = true
+	}
 	var edges []catalog.Edge
 	for _, e := range entries {
-		params := paramsOf(e)
+		// Reading a schema is the larger part of the work, and most hold no evidence.
+		var params []param
+		if producing[e.Server] || names.anyIn(e.Description, e) || names.anyIn(string(e.InputSchema), e) {
+			params = paramsOf(e)
+		}
 		edges = append(edges, names.mentions(e, params)...)
 		edges = append(edges, outputs.feeding(e, params)...)
 	}

@@ -40,11 +40,21 @@ func (index nameIndex) named(word string, from *catalog.Entry) *catalog.Entry {
 		return e
 	}
 	// A server knows nothing of other servers: only the user's own entries mean those.
-	if e := index.anywhere[strings.TrimPrefix(word, "mcp__")]; e != nil && strings.Contains(word, "_") &&
-		(strings.Contains(word, catalog.Separator) || from.Kind != catalog.KindTool && from.Kind != catalog.KindRegistered) {
-		return e
+	own := from.Kind != catalog.KindTool && from.Kind != catalog.KindRegistered
+	if own && strings.Contains(word, "_") || strings.Contains(word, catalog.Separator) {
+		return index.anywhere[strings.TrimPrefix(word, "mcp__")]
 	}
 	return nil
+}
+
+// anyIn reports whether a text names an entry.
+func (index nameIndex) anyIn(text string, from *catalog.Entry) bool {
+	for start, end := range namesIn(text) {
+		if index.named(text[start:end], from) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (index nameIndex) mentions(e *catalog.Entry, params []param) []catalog.Edge {
@@ -100,19 +110,19 @@ func relationIn(before, after string, source param) (relation string, reversed b
 	says := func(text string, phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, " "+phrase+" ") })
 	}
+	beforeThis := []string{"before this", "before using this", "before calling this", "before running this"}
+	afterThis := says(before+after, "after this", "after using this", "after calling this")
 	switch whole := before + after; {
 	case says(whole, "instead", "unlike", "rather", "deprecated", "prefer", "similar", "alternative", "never") || says(before, "not use", "t use"):
 		return catalog.Related, false
-	case source.name != "" && !source.required || says(whole, "if", "unless", "optionally", "not", "no") && !says(before, "must"):
+	case afterThis, source.name != "" && !source.required, says(whole, "if", "unless", "optionally", "not", "no") && !says(before, "must"):
 		return catalog.WorksWith, false
-	case source.name == "" && says(before, "before", "prior to") && !says(before, "before this", "before using this", "before calling this"):
-		return catalog.Requires, true
-	case says(after, "first", "before", "beforehand") && !says(after, "the first", "after this"),
-		says(before, "first call", "first use", "first run", "requires", "returned by", "returned from", "obtained from", "before this", "before using this", "before calling this"),
-		says(before, "after") && !says(before, "after this", "after using this", "after calling this", "after that") && !says(before, "use", "call") ||
-			says(before, "only after", "this after", "tool after"),
+	case says(whole, beforeThis...), says(after, "first", "beforehand") && !says(after, "the first"),
+		says(before, "first call", "first use", "first run", "requires", "returned by", "returned from", "obtained from", "only after", "this after", "tool after"),
 		source.name != "" && (says(before, "from", "via", "returned", "obtained") || says(after, "to get", "to find", "to obtain")):
 		return catalog.Requires, false
+	case source.name == "" && says(before, "this", "must be called") && says(before, "before", "prior to"):
+		return catalog.Requires, true
 	}
 	return catalog.WorksWith, false
 }

@@ -64,15 +64,18 @@ func cleanEach[T any](items []T, clean func(T) (T, error)) (cleaned []T, err err
 
 func cleanEdge(s *catalog.Snapshot, edge catalog.Edge) (catalog.Edge, error) {
 	edge.From, edge.To, edge.Relation = strings.TrimSpace(edge.From), strings.TrimSpace(edge.To), Relation(edge.Relation)
-	for _, part := range [][2]string{{`an edge's "from"`, edge.From}, {`an edge's "to"`, edge.To}, {"a relation", edge.Relation}} {
-		if err := checkName(part[0], part[1]); err != nil {
-			return edge, err
-		}
+	if err := CheckEdge(edge); err != nil {
+		return edge, err
 	}
 	key := KeyOf(s, edge)
 	return catalog.Edge{
 		From: key.From, To: key.To, Relation: key.Relation, Origin: catalog.Declared, Field: storable(edge.Field), Param: storable(edge.Param),
 	}, nil
+}
+
+// CheckEdge refuses an edge whose ends or label could not be stored.
+func CheckEdge(edge catalog.Edge) error {
+	return cmp.Or(checkName("the start of an edge", edge.From), checkName("the end of an edge", edge.To), checkName("a relation", edge.Relation))
 }
 
 func checkName(what, name string) error {

@@ -3,6 +3,7 @@
 package registry
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -77,4 +78,25 @@ func About(s *catalog.Snapshot, registrations []catalog.Registration) map[string
 		}
 	}
 	return about
+}
+
+// Lacking gives the part of other that here says nothing about, and the names
+// that the two register differently.
+func Lacking(s *catalog.Snapshot, here, other catalog.Registry) (lacking catalog.Registry, clashes []string) {
+	known := make(map[string]catalog.Registration, len(here.Registrations))
+	for _, r := range here.Registrations {
+		known[catalog.Name(r.Server, r.Name)] = r
+	}
+	for _, r := range other.Registrations {
+		name := catalog.Name(r.Server, r.Name)
+		if kept, ok := known[name]; !ok {
+			lacking.Registrations = append(lacking.Registrations, r)
+		} else if !bytes.Equal(catalog.JSON(kept), catalog.JSON(r)) {
+			clashes = append(clashes, name)
+		}
+	}
+	lacking.Hidden = slices.DeleteFunc(slices.Clone(other.Hidden), func(name string) bool { return slices.Contains(here.Hidden, name) })
+	decided := slices.Concat(here.Edges, here.Struck)
+	lacking.Edges, lacking.Struck = Without(s, other.Edges, decided), Without(s, other.Struck, decided)
+	return lacking, clashes
 }
