@@ -45,6 +45,7 @@ func openCrib(ctx context.Context, options crib.Options) (*crib.Crib, error) {
 		return nil, err
 	}
 	c.AddTools(slices.Concat(toolhub.Tools(c), chainer.Tools(c), toolselect.Tools(c), mcpbox.Tools(c))...)
+	toolhub.Follow(ctx, c)
 	return c, nil
 }
 

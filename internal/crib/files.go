@@ -101,3 +101,11 @@ func (f *folderSource) rescan(cfg *config.Config) {
 	f.listing = f.read(f.scan, cfg)
 	f.listing.Faults = f.scan.Faults
 }
+
+// Rediscover reads the config, the folders and every server's lists again, and
+// gives what failed. Unlike Sync, it does not wait for the model.
+func (c *Crib) Rediscover(ctx context.Context) ([]catalog.Fault, error) {
+	c.refresh(ctx)
+	c.RescanFiles()
+	return c.syncServers(ctx, func(Progress) {})
+}

@@ -16,5 +16,5 @@ type section struct {
 
 // sections are in the order of import: a chain may name an authored tool.
 func sections(c *crib.Crib) []section {
-	return []section{registrySection(c), {"chains", c.ExportChains, c.ImportChains}}
+	return []section{{"registry", c.ExportRegistry, c.ImportRegistry}, {"chains", c.ExportChains, c.ImportChains}}
 }
