@@ -82,7 +82,9 @@ func TestToolBoxVariables(t *testing.T) {
 	h.Env = append(h.Env, "TOOLHUB_GRAPH_PATH=graph.json",
 		"TOOLHUB_MCP_CONFIG="+h.Write("../mcp-config.json", `{"mcpServers": {"absent": {"command": "no-such-program"}}}`))
 	client := h.Serve("--toolset", "toolhub")
-	state := func() string { return client.Call("toolhub_health", nil).Structured.Get("[knowledgeGraph,toolCount]").Raw }
+	state := func() string {
+		return client.Call("toolhub_health", nil).Structured.Get("[knowledgeGraph,toolCount]").Raw
+	}
 	wantEqual(t, state(), `["not_found",0]`)
 	h.Write("../graph.json", `{"entities": [`)
 	wantEqual(t, state(), `["error",0]`)
