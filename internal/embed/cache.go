@@ -18,7 +18,7 @@ import (
 
 // packedFile is renamed with every change to its layout, so that versions of
 // toolcrib that share a models folder each keep their own.
-const packedFile = "packed-2.bin"
+const packedFile = "packed-3.bin"
 
 // packed is a model's quantized weights and compiled tokenizer. As a file it
 // is the stamp of the model's files, those arrays, and a CRC of all that.

@@ -23,6 +23,14 @@ import (
 const sample = `
 go
 Weather
+why
+yes
+us
+blue
+7
+Paris
+?
+see also
 open_ticket
 send a message
 Which train leaves first tomorrow?

@@ -3,6 +3,7 @@ package bert
 import (
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"toolcrib/internal/embed/kernel"
@@ -58,6 +59,7 @@ type batch struct {
 
 	chunks            int
 	claimed, finished atomic.Int64
+	progress          *sync.Cond
 	failure           atomic.Pointer[error]
 	// users counts the goroutines that hold the batch; a helper may outlive the call.
 	users atomic.Int64
@@ -92,9 +94,7 @@ func (m *Model) Run(texts *Texts, pace Pace, use func(Output)) error {
 		go b.help()
 	}
 	b.work(pace.Pause)
-	for b.finished.Load() < b.tasks() {
-		runtime.Gosched()
-	}
+	b.await(b.tasks())
 	if failure := b.failure.Load(); failure != nil {
 		return *failure
 	}
@@ -115,22 +115,41 @@ func (b *batch) leave() {
 	}
 }
 
-// work runs tasks until none is left to claim. It waits for a stage by
-// yielding, because a wait is shorter than the waking of a sleeping thread.
+// await returns once some tasks have finished. It spins first, because most
+// waits are shorter than the waking of a thread. A long one means that the other
+// thread has lost its core, and sleeping offers it this one.
+func (b *batch) await(tasks int64) {
+	const spins = 500
+	for range spins {
+		if b.finished.Load() >= tasks {
+			return
+		}
+		runtime.Gosched()
+	}
+	b.progress.L.Lock()
+	defer b.progress.L.Unlock()
+	for b.finished.Load() < tasks {
+		b.progress.Wait()
+	}
+}
+
+// work runs tasks until none is left to claim.
 func (b *batch) work(pause func()) {
 	s := b.scratch.Get().(*scratch)
 	defer b.scratch.Put(s)
 	for task := b.claimed.Load(); task < b.tasks(); task = b.claimed.Load() {
 		stage, chunk := int(task)/b.chunks, int(task)%b.chunks
-		if b.finished.Load() < int64(stage*b.chunks) || !b.claimed.CompareAndSwap(task, task+1) {
-			runtime.Gosched()
+		if b.await(int64(stage * b.chunks)); !b.claimed.CompareAndSwap(task, task+1) {
 			continue
 		}
 		rows := b.texts.Tokens()
 		if err := b.advance(stage, rows*chunk/b.chunks, rows*(chunk+1)/b.chunks, s); err != nil {
 			b.failure.Store(new(err))
 		}
+		b.progress.L.Lock()
 		b.finished.Add(1)
+		b.progress.L.Unlock()
+		b.progress.Broadcast()
 		if pause != nil {
 			pause()
 		}

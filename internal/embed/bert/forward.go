@@ -6,12 +6,18 @@ import (
 	"toolcrib/internal/embed/kernel"
 )
 
+// veryShort is the length of a text of one word. Its rounding errors have no
+// other tokens to average out over, so its activations get twice the bits.
+const veryShort = 3
+
 // scratch is the memory that one goroutine needs for one chunk of rows.
 type scratch struct {
 	groups           []kernel.Group
 	attended, hidden kernel.Matrix
 	scores           kernel.Matrix
 	word             []byte
+	// fine lists the rows of the chunk that belong to very short texts.
+	fine []int
 }
 
 func newScratch(c *Config) *scratch {
@@ -42,6 +48,12 @@ func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 // layer's keys and values, and its chunks need nothing from each other.
 func (b *batch) advance(stage, from, to int, s *scratch) error {
 	rows, state := to-from, b.state.From(from, 0)
+	s.fine = s.fine[:0]
+	for row := from; row < to; row++ {
+		if start, end := b.texts.around(row); end-start <= veryShort {
+			s.fine = append(s.fine, row-from)
+		}
+	}
 	if stage == 0 {
 		if err := b.lookUp(from, to, s); err != nil {
 			return err
@@ -103,43 +115,6 @@ func (b *batch) attend(a *attention, from, to int, s *scratch) {
 			}
 		}
 		row += rows
-	}
-}
-
-// apply sets out to l(in).
-func (m *Model) apply(out, in kernel.Matrix, rows int, l *linear, s *scratch) {
-	for row := range rows {
-		copy(out.Row(row, len(l.bias)), l.bias)
-	}
-	m.accumulate(out, in, rows, l, s)
-}
-
-// addAndNorm sets state to n(state + l(in)).
-func (m *Model) addAndNorm(state, in kernel.Matrix, rows int, l *linear, n *norm, s *scratch) {
-	m.accumulate(state, in, rows, l, s)
-	for row := range rows {
-		m.kernels.Norm(state.Row(row, m.Hidden), l.bias, n.gain, n.shift, m.Epsilon)
-	}
-}
-
-// accumulate adds in × the weights of l to out.
-func (m *Model) accumulate(out, in kernel.Matrix, rows int, l *linear, s *scratch) {
-	if l.energy != nil {
-		for row := range rows {
-			for i, x := range in.Row(row, len(l.energy)) {
-				l.energy[i] += x * x
-			}
-		}
-	}
-	across := len(l.gain) / kernel.Width
-	for i := range across {
-		input := i * kernel.Width
-		m.kernels.Quantize(s.groups[i*rows:][:rows], in.From(0, input), (*[kernel.Width]float32)(l.gain[input:]))
-	}
-	for output, blocks := 0, l.blocks; len(blocks) > 0; output, blocks = output+kernel.Width, blocks[across:] {
-		for i := range across {
-			m.kernels.Multiply(out.From(0, output), s.groups[i*rows:][:rows], &blocks[i])
-		}
 	}
 }
 

@@ -41,8 +41,8 @@ type linear struct {
 	bias []float32
 	// blocks has, for each kernel.Width outputs, a block for each kernel.Width inputs.
 	blocks []kernel.Block
-	// energy, only while packing, sums the squares of each input.
-	energy []float32
+	// moments, only while packing, describe each kernel.Width inputs.
+	moments []kernel.Moments
 }
 
 // each visits every array of the model, in the order in which they are packed.
@@ -65,7 +65,7 @@ func (m *Model) each(floats func(*[]float32), blocks func(*[]kernel.Block)) {
 
 func newModel(config Config, weights io.ReaderAt, words location) *Model {
 	m := &Model{Config: config, weights: weights, words: words, layers: make([]layer, config.Layers), kernels: kernel.Best()}
-	m.batches.New = func() any { return &batch{Model: m} }
+	m.batches.New = func() any { return &batch{Model: m, progress: sync.NewCond(new(sync.Mutex))} }
 	m.scratch.New = func() any { return newScratch(&m.Config) }
 	return m
 }

@@ -12,7 +12,7 @@ import (
 
 // Pack quantizes the bytes of a model.safetensors, and appends to data the form
 // that Load reads. It runs the sample texts through a first, rougher packing,
-// to learn which inputs of each layer tend to be large.
+// to learn which inputs of each layer tend to be large, and to move together.
 func Pack(data []byte, config Config, weights []byte, sample *Texts) ([]byte, error) {
 	file, err := parseSafetensors(weights)
 	if err != nil {
@@ -101,11 +101,11 @@ func (p *packer) fillLinear(l *linear, inputs, outputs int, names ...string) {
 		return
 	}
 	weights := kernel.Matrix{Data: p.matrix, Stride: inputs}
-	if l.energy == nil {
-		l.energy = make([]float32, inputs)
+	if l.moments == nil {
+		l.moments = make([]kernel.Moments, inputs/kernel.Width)
 		l.blocks = make([]kernel.Block, len(p.matrix)/(kernel.Width*kernel.Width))
 	}
-	l.gain = balance(weights, l.energy)
+	l.gain = balance(weights, l.moments)
 	if len(names) > 1 {
 		// Attention divides its scores by the root of the head's size, and the
 		// softmax kernel works in base 2. The queries take both factors here.
@@ -113,17 +113,23 @@ func (p *packer) fillLinear(l *linear, inputs, outputs int, names ...string) {
 		scale(p.matrix[:outputs*inputs], factor)
 		scale(l.bias[:outputs], factor)
 	}
-	across := inputs / kernel.Width
-	for i := range l.blocks {
-		output, input := i/across*kernel.Width, i%across*kernel.Width
-		l.blocks[i].Fill(weights.From(output, input), (*[kernel.Width]float32)(l.gain[input:]))
+	across := len(l.moments)
+	for group := range across {
+		input := group * kernel.Width
+		rounder := kernel.NewRounder(l.moments[group], (*[kernel.Width]float32)(l.gain[input:]))
+		for i := group; i < len(l.blocks); i += across {
+			p.kernels.Fill(&l.blocks[i], weights.From(i/across*kernel.Width, input), rounder)
+		}
 	}
 }
 
 // balance gives each input the gain that makes it and its weights equally
 // large, which is where the sum of their rounding errors is least.
-func balance(weights kernel.Matrix, energy []float32) []float32 {
-	gain := make([]float32, len(energy))
+func balance(weights kernel.Matrix, moments []kernel.Moments) []float32 {
+	gain, energy := make([]float32, weights.Stride), make([]float32, weights.Stride)
+	for i := range energy {
+		energy[i] = moments[i/kernel.Width][i%kernel.Width][i%kernel.Width]
+	}
 	for row := range len(weights.Data) / weights.Stride {
 		for i, weight := range weights.Row(row, len(gain)) {
 			gain[i] += weight * weight

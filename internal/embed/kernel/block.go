@@ -19,6 +19,38 @@ type Group struct {
 	scale  float32
 }
 
+// Remainder sets g to what it failed to hold of the values that it was
+// quantized from. Multiplying by both gives the precision of 16 bits.
+func (g *Group) Remainder(src []float32, gain *[Width]float32) {
+	x := prepare(src, gain)
+	for i, value := range g.values {
+		x[i] -= (float32(value) - zero) * g.scale
+	}
+	g.set(&x)
+}
+
+func prepare(src []float32, gain *[Width]float32) (x [Width]float32) {
+	for i, value := range src[:Width] {
+		x[i] = value * gain[i]
+	}
+	spread(&x)
+	return x
+}
+
+func (g *Group) set(x *[Width]float32) {
+	peak := float32(tiny)
+	for _, value := range x {
+		if abs(value) > peak {
+			peak = abs(value)
+		}
+	}
+	inverse := largest / peak
+	for i, value := range x {
+		g.values[i] = uint8(round(value*inverse) + zero)
+	}
+	g.scale = peak / largest
+}
+
 // Block is Width × Width weights in 8 bits each, in the order that the kernels
 // read them. It stays in the first-level cache while the tokens pass over it.
 type Block struct {
@@ -26,33 +58,6 @@ type Block struct {
 	scale  [Width]float32
 	// start is where each column's sum begins, so as to cancel the activations' zero.
 	start [Width]int32
-}
-
-// Fill quantizes weights that have a row for each output and a column for each
-// input. Activations will be multiplied by gain, so the weights are divided by it.
-func (b *Block) Fill(weights Matrix, gain *[Width]float32) {
-	for column := range Width {
-		var w [Width]float32
-		for i, weight := range weights.Row(column, Width) {
-			w[i] = weight / (gain[i] * Width / Lanes)
-		}
-		spread(&w)
-
-		// AVX2 adds the products of two neighbours in 16 bits. Keeping the sum
-		// of each pair in range rules out saturation, and costs far less
-		// precision than the usual 7-bit weights.
-		peak := float32(tiny)
-		for i := 0; i < Width; i += 2 {
-			peak = max(peak, abs(w[i]), abs(w[i+1]), abs(w[i]+w[i+1]))
-		}
-		inverse, sum := largest/peak, int32(0)
-		for i, weight := range w {
-			value := round(weight * inverse)
-			b.values[i/quad][column][i%quad] = int8(value)
-			sum += value
-		}
-		b.scale[column], b.start[column] = peak/largest, -zero*sum
-	}
 }
 
 // spread applies a Hadamard transform to each set of values that are Lanes

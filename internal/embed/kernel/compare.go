@@ -49,7 +49,7 @@ func (s *Set) sample(seed uint64, rows int) []outcome {
 	}
 
 	var block Block
-	block.Fill(noise(Width, 1), (*[Width]float32)(slices.Repeat([]float32{1}, Width)))
+	portable().Fill(&block, noise(Width, 1), &Rounder{gain: (*[Width]float32)(slices.Repeat([]float32{1}, Width))})
 	quantizeGo(groups, input, gain)
 	product := noise(rows+1, 1)
 	s.Multiply(product, groups, &block)

@@ -53,7 +53,7 @@ func TestProductIsNearFloat(t *testing.T) {
 		gain[i] = 0.7 + random.Float32()/2
 	}
 	var block Block
-	block.Fill(weights, &gain)
+	Best().Fill(&block, weights, NewRounder(Moments{}, &gain))
 
 	for _, set := range allSets() {
 		groups, out := make([]Group, rows), Matrix{Data: make([]float32, rows*Width), Stride: Width}
@@ -73,6 +73,30 @@ func TestProductIsNearFloat(t *testing.T) {
 	}
 }
 
+func TestMomentsReduceTheError(t *testing.T) {
+	// Tokens that are all alike are the clearest case of inputs that move together.
+	random := rand.New(rand.NewPCG(3, 4))
+	input, weights := randomMatrix(random, 1), randomMatrix(random, Width)
+	gain := (*[Width]float32)(slices.Repeat([]float32{1}, Width))
+	noise := func(moments Moments) (sum float32) {
+		var block Block
+		Best().Fill(&block, weights, NewRounder(moments, gain))
+		for column := range Width {
+			var difference float32
+			for i, x := range prepare(input.Data, gain) {
+				difference += x*float32(block.values[i/quad][column][i%quad])*block.scale[column] - input.Data[i]*weights.Row(column, Width)[i]
+			}
+			sum += difference * difference
+		}
+		return sum
+	}
+	var moments Moments
+	moments.Add((*[Width]float32)(input.Data))
+	if with, without := noise(moments), noise(Moments{}); !(with < without/4) {
+		t.Errorf("squared error %g with the moments, %g without", with, without)
+	}
+}
+
 func TestExtremesDoNotSaturate(t *testing.T) {
 	// These weights spread to equal values, and the activations are all at their largest.
 	weights := Matrix{Data: make([]float32, Width*Width), Stride: Width}
@@ -80,7 +104,7 @@ func TestExtremesDoNotSaturate(t *testing.T) {
 		copy(weights.Row(column, Lanes), slices.Repeat([]float32{float32(column%2*2 - 1)}, Lanes))
 	}
 	var block Block
-	block.Fill(weights, (*[Width]float32)(slices.Repeat([]float32{1}, Width)))
+	Best().Fill(&block, weights, NewRounder(Moments{}, (*[Width]float32)(slices.Repeat([]float32{1}, Width))))
 	in := []Group{{values: [Width]uint8(slices.Repeat([]uint8{255}, Width)), scale: 1}}
 
 	want := make([]float32, Width)
@@ -103,5 +127,19 @@ func BenchmarkMultiply(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.N)*rows*Width*Width/float64(b.Elapsed().Nanoseconds()), "GMAC/s")
 		})
+	}
+}
+
+func TestRemainderGivesSixteenBits(t *testing.T) {
+	input, gain := randomMatrix(rand.New(rand.NewPCG(5, 6)), 1), (*[Width]float32)(slices.Repeat([]float32{2}, Width))
+	groups := make([]Group, 1)
+	Best().Quantize(groups, input, gain)
+	coarse, fine := groups[0], groups[0]
+	fine.Remainder(input.Data, gain)
+	for i, want := range prepare(input.Data, gain) {
+		got := (float32(coarse.values[i])-zero)*coarse.scale + (float32(fine.values[i])-zero)*fine.scale
+		if abs(got-want) > coarse.scale/200 {
+			t.Errorf("value %d is %f, want %f", i, got, want)
+		}
 	}
 }

@@ -16,20 +16,8 @@ func portable() *Set {
 
 func quantizeGo(dst []Group, src Matrix, gain *[Width]float32) {
 	for row := range dst {
-		var x [Width]float32
-		for i, value := range src.Row(row, Width) {
-			x[i] = value * gain[i]
-		}
-		spread(&x)
-		peak := float32(tiny)
-		for _, value := range x {
-			peak = max(peak, abs(value))
-		}
-		inverse := largest / peak
-		for i, value := range x {
-			dst[row].values[i] = uint8(round(value*inverse) + zero)
-		}
-		dst[row].scale = peak / largest
+		x := prepare(src.Row(row, Width), gain)
+		dst[row].set(&x)
 	}
 }
 
