@@ -29,7 +29,7 @@ func TestImportFromMCPBox(t *testing.T) {
 	equal(t, w.do("get_tool", args{"tool_id": "shop_imported__resting"}).Get("timeout_ms"), "5000")
 	greet := server.Get("tools.0.id").Str
 	equal(t, w.do("get_tool_status", args{"tool_id": greet}).Get("module_requests.#.[status,rejection_reason]"), `[["rejected","not needed"]]`)
-	w.refused("test_code", args{"tool_id": greet}, "not approved")
+	w.refused("start_server", args{"server_id": "shop_imported"}, "no approved")
 	w.approve(greet)
 	w.do("start_server", args{"server_id": "shop_imported"})
 	equal(t, w.agent.Call("greet", nil).Text, "héllo you")

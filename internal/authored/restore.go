@@ -45,6 +45,9 @@ func (r *restoration) skip(what string, err error) error {
 // sources' use of secrets wait for review. Requests for modules and hosts keep
 // their status, so only a person's fronts may call it.
 func (s *Service) Import(ctx context.Context, who string, bundle Bundle) ([]string, error) {
+	if len(bundle.Servers)+len(bundle.Modules) == 0 {
+		return nil, nil
+	}
 	r := &restoration{Service: s, caller: catalog.Caller{ID: who, Person: true}}
 	modules, err := r.checkRequests(ctx, Server{}, "", bundle.Modules, nil)
 	if err != nil {

@@ -5,7 +5,9 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/pretty"
 
+	"toolcrib/internal/compat/mcpbox"
 	"toolcrib/internal/config"
 	"toolcrib/internal/crib"
 	"toolcrib/internal/transfer"
@@ -20,7 +22,7 @@ func newExportCommand() *cobra.Command {
 		Long: "Write out the config, registrations, declared edges, saved chains and authored tools, for \"toolcrib import\".\n" +
 			"Secrets stay behind. \"tools\" gives only the authored tools, and \"usage\" the call log as JSON Lines.",
 		Example:   "  toolcrib export -o toolcrib.json",
-		ValidArgs: []string{"usage"},
+		ValidArgs: []string{"tools", "usage"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 	}
 	output := cmd.Flags().StringP("output", "o", "", "write to this `file` and not to standard output")
@@ -46,6 +48,9 @@ func export(cmd *cobra.Command, c *crib.Crib, what string, to io.Writer) (err er
 	switch what {
 	case "usage":
 		return transfer.ExportUsage(cmd.Context(), c, to)
+	case "tools":
+		doc, err = mcpbox.Export(cmd.Context(), c)
+		doc = pretty.Pretty(doc)
 	default:
 		doc, notes, err = transfer.Export(cmd.Context(), c)
 	}

@@ -57,8 +57,14 @@ type Outline struct {
 // Run runs a tool. It gives an error only if the code could not be started or
 // ctx ended; whatever the code does wrong is the outcome's Failure.
 func (r *Runtime) Run(ctx context.Context, job Job) (outcome Outcome, err error) {
+	refused := false
+	defer func() {
+		if refused {
+			r.stopIfUnused() // so that the next call tests again, in case the cause has passed
+		}
+	}()
 	err = r.with(ctx, func(p *pool) error {
-		if p.unconfined != nil && !r.options.AllowUnsandboxed {
+		if refused = p.unconfined != nil && !r.options.AllowUnsandboxed; refused {
 			return p.unconfined
 		}
 		if len(job.Packages) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"toolcrib/internal/compat/mcpbox"
 	"toolcrib/internal/crib"
 )
 
@@ -16,5 +17,12 @@ type section struct {
 
 // sections are in the order of import: a chain may name an authored tool.
 func sections(c *crib.Crib) []section {
-	return []section{{"registry", c.ExportRegistry, c.ImportRegistry}, {"chains", c.ExportChains, c.ImportChains}}
+	tools := section{
+		key:    "tools",
+		export: func(ctx context.Context) (json.RawMessage, error) { return mcpbox.Export(ctx, c) },
+		restore: func(ctx context.Context, who string, doc json.RawMessage) ([]string, error) {
+			return mcpbox.ImportData(ctx, c, who, doc)
+		},
+	}
+	return []section{{"registry", c.ExportRegistry, c.ImportRegistry}, tools, {"chains", c.ExportChains, c.ImportChains}}
 }

@@ -89,7 +89,10 @@ class Jail:
     def _restrict_files(self, scratch: str) -> None:
         handled = struct.pack("QQQ", *self._plan["handled"])
         ruleset = self._call("landlock_create_ruleset", handled, len(handled), 0)
-        for rule in (*self._plan["rules"], {"path": scratch, "access": self._plan["scratch_access"]}):
+        for rule in (
+            *self._plan["rules"],
+            {"path": scratch, "access": self._plan["scratch_access"]},
+        ):
             opened = os.open(rule["path"], os.O_PATH)
             beneath = struct.pack("=Qi", rule["access"], opened)
             self._call("landlock_add_rule", ruleset, LANDLOCK_RULE_PATH_BENEATH, beneath, 0)
@@ -100,6 +103,6 @@ class Jail:
     def _restrict_syscalls(self) -> None:
         marker, pid = (n.to_bytes(4, sys.byteorder) for n in (self._plan["own_pid"], os.getpid()))
         program = self._filter.replace(marker, pid)
-        address = ctypes.cast(program, ctypes.c_void_p).value
+        address = ctypes.cast(ctypes.c_char_p(program), ctypes.c_void_p).value
         header = struct.pack("HP", len(program) // 8, address)
         self._call("prctl", PR_SET_SECCOMP, SECCOMP_MODE_FILTER, header, 0, 0)

@@ -149,8 +149,8 @@ def describe(error: BaseException) -> dict[str, Any]:
     failure = {"type": type(error).__name__, "line": lines[-1] if lines else 0}
     if isinstance(error, SyntaxError) and error.filename == FILENAME:
         return failure | {"message": error.msg, "line": error.lineno or 0}
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
-        failure["errno"] = errno.errorcode[error.errno]
+    if isinstance(error, OSError) and isinstance(error.errno, int):
+        failure["errno"] = errno.errorcode.get(error.errno, "")
     with contextlib.suppress(Exception):  # __str__ is the tool's code too
         failure["message"] = str(error)
     return failure
