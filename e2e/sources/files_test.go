@@ -70,6 +70,7 @@ func TestDoctorNamesBrokenFiles(t *testing.T) {
 	testkit.Contains(t, h.Try("", "doctor").Stdout, "bad.sh:3", "intger", "SKILL.md:3", "nowhere")
 	wantEqual(t, h.Run("call", "good"), "good\n")
 	testkit.Contains(t, h.Fail("call", "scripts__bad"), "bad.sh:3", "intger")
+	testkit.Contains(t, h.Fail("describe", "skills__bad"), "SKILL.md:3")
 }
 
 func TestScaffoldsRun(t *testing.T) {

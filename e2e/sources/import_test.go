@@ -34,7 +34,7 @@ func TestEveryDialectOfTheGraph(t *testing.T) {
 			h := testkit.NewHome(t, nil)
 			h.Write("scripts/report.sh", "# Draw.\necho drawn")
 			path := h.Write("../anything.json", text)
-			h.Run("import", path)
+			testkit.Contains(t, h.Run("import", path), "has the name: nobody\n")
 			h.Run("import", path)
 			wantEqual(t, h.Run("graph"), "sqlite\n└─ OUTPUTS_TO scripts__report\n   └─ RELATED nobody (not in the catalog)\n")
 			testkit.Contains(t, h.Run("describe", "sqlite"), "\nStores rows. Lives in one file\n", "MCP_Server")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -42,7 +41,6 @@ func (c *Crib) openFiles(context.Context) error {
 	scripts.run = func(ctx context.Context, entry *catalog.Entry, call catalog.Call) (catalog.Result, error) {
 		return script.Run(ctx, entry.Ref, call.Arguments, func() (map[string]string, error) { return c.secretsOf(script.Server) })
 	}
-	scripts.absent = c.explainBrokenScript
 
 	skills.kinds = []catalog.Kind{catalog.KindSkill, catalog.KindCommand, catalog.KindNote}
 	skills.read = func(scan *folder.Scan, cfg *config.Config) catalog.Listing {
@@ -62,22 +60,6 @@ func (c *Crib) openFiles(context.Context) error {
 	return nil
 }
 
-// explainBrokenScript answers a call of a script that is no tool because of its header.
-func (c *Crib) explainBrokenScript(_ context.Context, caller catalog.Caller, name string) error {
-	scripts := &c.files.scripts
-	scripts.scanning.Lock()
-	defer scripts.scanning.Unlock()
-	for _, fault := range scripts.listing.Faults {
-		// The line's number goes with the extension, where there is one.
-		stem, _, _ := strings.Cut(folder.Stem(fault.Subject), ":")
-		meant := &catalog.Entry{Name: catalog.Name(script.Server, stem), Server: script.Server, Tool: stem}
-		if (name == meant.Name || name == stem) && c.Visible(caller)(meant) {
-			return catalog.Errorf(catalog.Unavailable, "%s is not a tool: %s: %s", name, fault.Subject, fault.Cause).WithHint("%s", fault.Hint)
-		}
-	}
-	return nil
-}
-
 func (c *Crib) addFolderSource(f *folderSource) {
 	f.list = func(context.Context) (catalog.Listing, error) {
 		f.scanning.Lock()
@@ -91,6 +73,14 @@ func (c *Crib) addFolderSource(f *folderSource) {
 		if unknownName != "" || !c.Serving {
 			c.rescanIfStale(f)
 		}
+	}
+	f.absent = func(_ context.Context, caller catalog.Caller, name string) error {
+		f.scanning.Lock()
+		defer f.scanning.Unlock()
+		if f.scan == nil {
+			return nil
+		}
+		return f.scan.Explain(name, c.Visible(caller))
 	}
 	c.addSource(&f.source)
 }

@@ -4,8 +4,6 @@
 package folder
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -28,6 +26,7 @@ type Scan struct {
 	// Faults holds what could not be read, and what readers add.
 	Faults []catalog.Fault
 
+	broken []brokenEntry
 	stamps map[string]stamp
 	walked map[string]bool
 	// unsettled says that a file was so new that another edit might not change its time.
@@ -64,34 +63,6 @@ func (s *Scan) Stale() bool {
 		}
 	}
 	return s.unsettled
-}
-
-// Fail records a fault. If err is a *LineError, the subject gains its line.
-func (s *Scan) Fail(path string, err error) {
-	if at, ok := errors.AsType[*LineError](err); ok {
-		path = fmt.Sprintf("%s:%d", path, at.Line)
-	}
-	s.Faults = append(s.Faults, catalog.Fault{Subject: path, Cause: err.Error(), Hint: catalog.HintOf(err)})
-}
-
-// LineError is a fault at one line of a file.
-type LineError struct {
-	Line int
-	Err  error
-}
-
-func (e *LineError) Error() string { return e.Err.Error() }
-
-func (e *LineError) Unwrap() error { return e.Err }
-
-// Expect records a fault for each folder that the config names and that is not there.
-func (s *Scan) Expect(roots ...string) {
-	for _, root := range roots {
-		if !stampOf(root).mode.IsDir() {
-			s.Fail(root, catalog.Errorf(catalog.Invalid, "config.json names this folder, but there is none").
-				WithHint("Create the folder, or take it out of config.json."))
-		}
-	}
 }
 
 // Walk visits root and the folders below it, the nearest first, down to

@@ -29,6 +29,8 @@ func TestMentions(t *testing.T) {
 		"You MUST call find_id before using this tool":       "a REQUIRES find_id",
 		"Takes the id returned by find_id.":                  "a REQUIRES find_id",
 		"Call this before find_id.":                          "find_id REQUIRES a",
+		"Call this before t__other_tool.":                    "a WORKS_WITH t__other_tool",
+		"Only after this can you call find_id.":              "a WORKS_WITH find_id",
 		"Use find_id instead for one item, first.":           "a RELATED find_id",
 		"If unsure, call find_id first.":                     "a WORKS_WITH find_id",
 		"Read it first. See also `search`.":                  "a WORKS_WITH search",

@@ -72,7 +72,9 @@ func (index nameIndex) mentions(e *catalog.Entry, params []param) []catalog.Edge
 			}
 			edge := catalog.Edge{From: e.Name, To: other.Name, Origin: catalog.Inferred, Param: source.name}
 			var reversed bool
-			if edge.Relation, reversed = relationIn(text[:start], text[end:], source); reversed {
+			if edge.Relation, reversed = relationIn(text[:start], text[end:], source); reversed && other.Server != e.Server {
+				edge.Relation = catalog.WorksWith // no server may make itself another's prerequisite
+			} else if reversed {
 				edge.From, edge.To = edge.To, edge.From
 			}
 			edges = append(edges, edge)

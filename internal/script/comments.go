@@ -20,7 +20,9 @@ func leadingComments(source string) [][]line {
 		number++
 		text = strings.TrimSpace(text)
 		if closer == "" {
-			text, closer = openBlock(text)
+			if text, closer = openBlock(text); closer != "" {
+				blocks, block = append(blocks, block), nil
+			}
 		}
 		comment, isComment := cutMarker(text)
 		switch {
@@ -32,12 +34,15 @@ func leadingComments(source string) [][]line {
 			comment, _, closed := strings.Cut(text, closer)
 			block = append(block, line{number, strings.TrimSpace(strings.TrimLeft(comment, "*"))})
 			if closed {
-				blocks, block, closer = append(blocks, block), nil, ""
+				closer = ""
 			}
 		case isPreamble(text):
 			blocks, block = append(blocks, block), nil
 		case isComment:
 			block = append(block, line{number, comment})
+		case hasAnyPrefix(text, "function ", "async function ", "class ", "export ") && !strings.Contains(text, " main("):
+			// JSDoc right above a function is about that function's parameters.
+			return append(blocks, slices.DeleteFunc(block, func(l line) bool { return strings.HasPrefix(l.text, "@param {") }))
 		default:
 			return append(blocks, block)
 		}

@@ -29,6 +29,7 @@ func (h *header) read(blocks [][]line) error {
 	for _, block := range blocks {
 		var prose []string
 		for _, l := range block {
+			l.text = strings.ReplaceAll(l.text, "\u00a0", " ") // as text copied from a web page has
 			if !strings.HasPrefix(l.text, "@") {
 				if strings.Trim(l.text, "-=*#_~ ") == "" {
 					l.text = "" // a rule

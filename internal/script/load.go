@@ -75,7 +75,7 @@ func (s *script) trips(data []byte) bool {
 	case s.runsWith("pwsh", "powershell", batch):
 		return false
 	case s.isPython():
-		return wide
+		return wide || bytes.Count(first, []byte("\r")) > 1 // uv does not take a lone CR for a line end
 	}
 	return wide || bytes.HasPrefix(data, []byte("\ufeff")) || bytes.IndexByte(first, '\r') >= 0 ||
 		s.runsWith("sh", "bash", "zsh", "dash", "ksh") && bytes.Contains(data, []byte("\r\n")) && bytes.IndexByte(data, 0) < 0

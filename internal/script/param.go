@@ -11,7 +11,7 @@ import (
 )
 
 func (h *header) addParam(text string) error {
-	p, err := readParam(plainSpaces(text))
+	p, err := readParam(text)
 	if err == nil && slices.ContainsFunc(h.params, func(other pysig.Option) bool { return variableOf(other.Name) == variableOf(p.Name) }) {
 		err = catalog.Errorf(catalog.Invalid, "the parameter %q is declared twice", p.Name)
 	}
@@ -22,9 +22,6 @@ func (h *header) addParam(text string) error {
 	h.params = append(h.params, pysig.Option{Param: p})
 	return nil
 }
-
-// plainSpaces undoes the no-break spaces that text from a web page brings.
-func plainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
 
 // readParam reads "name type[?|=default] description".
 func readParam(text string) (pysig.Param, *catalog.Error) {

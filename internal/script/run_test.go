@@ -137,6 +137,7 @@ func TestInlineDependencies(t *testing.T) {
 	path := write(t, t.TempDir(), "tiny-1-py3-none-any.whl", wheel.String())
 	block := "# /// script\n# requires-python = '>=3.9'\n# dependencies = ['tiny @ file://" + path + "']\n# ///\nimport tiny\n"
 	wantText(t, "a.py", "#!/usr/bin/env -S uv run --script\n"+block+"import sys\nprint(tiny.WORD, sys.argv[1])", `{"args":["--help"]}`, "installed --help")
+	wantText(t, "a.py", strings.ReplaceAll(block+"print(tiny.WORD)\n", "\n", "\r"), `{}`, "installed")
 	wantText(t, "a.py", block+"def main(n: int):\n  return tiny.WORD * n", `{"n":2}`, "installedinstalled")
 }
 

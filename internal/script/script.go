@@ -13,7 +13,6 @@ import (
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/folder"
 	"toolcrib/internal/pysig"
-	"toolcrib/internal/wire"
 )
 
 // Server is the first part of every script's name, and the owner of their secrets.
@@ -63,7 +62,7 @@ func List(scan *folder.Scan, roots []string) catalog.Listing {
 		case errors.Is(err, errNotScript) || errors.Is(err, fs.ErrNotExist):
 			return
 		case err != nil:
-			scan.Fail(path, err)
+			scan.FailEntry(Server, folder.Stem(path), path, err)
 			return
 		case depth > 0 && !s.meantToRun():
 			return
@@ -116,26 +115,9 @@ func (s *script) entry(name string) catalog.Entry {
 }
 
 func (s *script) schema() json.RawMessage {
-	type property struct {
-		pysig.Type
-		Description string          `json:"description,omitempty"`
-		Default     json.RawMessage `json:"default,omitempty"`
+	params := make([]pysig.Param, len(s.params))
+	for i, option := range s.params {
+		params[i] = option.Param
 	}
-	var properties wire.Object
-	var required []string
-	for _, p := range s.params {
-		properties = append(properties, wire.Field{Key: p.Name, Value: catalog.JSON(property{p.Type, p.Description, p.Default})})
-		if p.Required {
-			required = append(required, p.Name)
-		}
-	}
-	schema := wire.Object{{Key: "type", Value: catalog.JSON("object")}, {Key: "properties", Value: properties.JSON()}}
-	if required != nil {
-		schema = schema.With("required", catalog.JSON(required))
-	}
-	// A misspelt name would otherwise give the default's result, and no warning.
-	if s.convention != argumentList && (s.convention != typedMain || !s.main.Open) {
-		schema = schema.With("additionalProperties", catalog.JSON(false))
-	}
-	return schema.JSON()
+	return pysig.Schema(params, s.convention == argumentList || s.convention == typedMain && s.main.Open)
 }

@@ -43,6 +43,8 @@ func TestHeaders(t *testing.T) {
 		{"a.sh", "#!/bin/bash\n# Copyright 2020 Me\n\nset -eu\n# shellcheck disable=SC1\n########\n# Real.\n\n# @param n int?\n", "Real.", "(n?: integer)"},
 		{"a", "\ufeff#!/usr/bin/env -S bash -e\r\n# 시간\r\n#\t@param\torder\tasc|desc\r\n", "시간", `(order: "asc"`},
 		{"a.js", "/**\n * Add.\n * @author Me\n * @param {number[]} terms - The terms\n * @param {string} [unit=cm] Unit\n */", "Add.", "(terms: number[], unit?: string"},
+		{"a.js", "// Serve.\n/** @param {Request} request */\nfunction handle(request) {}", "Serve.", "(args?: string[])"},
+		{"a.sh", "#\u00a0From\u00a0a page.\n#\u00a0@param\u00a0n\u00a0integer", "From a page.", "(n: integer)"},
 		{"a.ps1", "<#\nGreet.\n@param who string\n#>\n", "Greet.", "(who: string)"},
 		{"a.rb", "puts 1\n# late\n", "Runs a.rb.", "(args?: string[])"},
 		{"a.py", "# /// script\n# dependencies = []\n# ///\n'''Docs.\n\n@readonly\n'''\ndef main(n: int): ...", "Docs.", "(n: integer)"},

@@ -85,7 +85,7 @@ func (l *lister) add(root Root, kind catalog.Kind, path, name string) {
 	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			l.scan.Fail(path, err)
+			l.scan.FailEntry(serverOf(kind), name, path, err)
 		}
 		return
 	}
@@ -104,6 +104,9 @@ func (l *lister) add(root Root, kind catalog.Kind, path, name string) {
 	link(allowedTools(doc.field("allowed-tools")), catalog.WorksWith, catalog.Inferred)
 }
 
+// serverOf gives the first part of an entry's name: "skills", "commands" or "notes".
+func serverOf(kind catalog.Kind) string { return string(kind) + "s" }
+
 func (d document) entry(kind catalog.Kind, path, name string) catalog.Entry {
 	if kind == catalog.KindCommand && d.field("kind") == string(catalog.KindNote) {
 		kind = catalog.KindNote
@@ -116,7 +119,7 @@ func (d document) entry(kind catalog.Kind, path, name string) catalog.Entry {
 	}
 	const longestDescription = 4096
 	return catalog.Entry{
-		Server: string(kind) + "s", Tool: name, Kind: kind, Ref: path, ReadOnly: true,
+		Server: serverOf(kind), Tool: name, Kind: kind, Ref: path, ReadOnly: true,
 		Description: catalog.Clip(cmp.Or(d.field("description"), d.opening()), longestDescription),
 		InputSchema: json.RawMessage(schema), Keywords: append(d.list("keywords"), d.list("tags")...),
 		// The author wants it used only when a person asks for it by name.

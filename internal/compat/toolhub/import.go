@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
@@ -74,7 +75,28 @@ func importFile(ctx context.Context, c *crib.Crib, path string) ([]string, error
 		return nil, err
 	}
 	note, err := save(ctx, c, path, g.nodes, g.edges, true)
-	return append(g.skipped, note), err
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := c.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(g.skipped, []string{note}, looseEnds(snapshot, g.edges)), nil
+}
+
+// looseEnds notes the names that edges lead to and no entry has, which are often slips.
+func looseEnds(snapshot *catalog.Snapshot, edges []catalog.Edge) []string {
+	var names []string
+	for _, edge := range edges {
+		names = append(names, edge.From, edge.To)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return len(snapshot.Candidates(name)) == 1 })
+	if len(names) == 0 {
+		return nil
+	}
+	slices.Sort(names)
+	return []string{"Edges to these names count once exactly one entry has the name: " + catalog.Clip(strings.Join(slices.Compact(names), ", "), 500)}
 }
 
 func importChroma(ctx context.Context, c *crib.Crib, path string) (notes []string, err error) {
