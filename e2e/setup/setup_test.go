@@ -213,8 +213,34 @@ func TestAnExportHoldsNoSecretAndRestoresTheRest(t *testing.T) {
 	if other.Run("import", file); other.config() != once {
 		t.Error("a second import changed the config")
 	}
-	if again := other.Run("export"); again != export {
+	const timeless = "[config,registry,chains]" // the authored tools carry the time of the export
+	if again := other.Run("export"); gjson.Get(again, timeless).Raw != gjson.Get(export, timeless).Raw {
 		t.Errorf("exported again:\n%s\nat first:\n%s", again, export)
+	}
+}
+
+func TestAFolderOfSeveralSystemsSurvivesAnExport(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.save("old/data/mcp-config.json", `{"mcpServers": {"db": {"command": "db", "disabled": true}, "tool-hub": {"command": "node"}}}`)
+	u.save("old/data/knowledge-graph.json", `{"nodes": [{"id": "report", "type": "Tool", "name": "report", "description": "Write the weekly report."}], "edges": []}`)
+	u.save("old/mcpbox-export.json", `{"version": "1.2", "exported_at": "2026-01-01T00:00:00Z", "servers": [{"name": "maths", "allowed_hosts": [],
+		"tools": [{"name": "double", "description": "Double a number.", "enabled": true, "python_code": "async def main(n: int):\n    return 2 * n"}]}]}`)
+	testkit.Contains(t, u.Run("import", filepath.Join(u.dir, "old")), "Added db", "Left out tool-hub")
+	testkit.Contains(t, u.Run("export", "tools"), "return 2 * n")
+	const script = "#!/bin/sh\n# Say hello.\necho hello\n"
+	u.Write("scripts/hello.sh", script)
+	u.Run("call", "run_chain", `{"steps": [{"tool": "scripts__hello"}], "save_as": "greeting", "description": "Greet someone."}`)
+
+	other := newUser(t)
+	other.Write("scripts/hello.sh", script)
+	file := u.save("export.json", u.Run("export"))
+	other.Run("import", file)
+	once := other.Run("export")
+	testkit.Contains(t, once, `"db"`, "Write the weekly report.", "return 2 * n", "Greet someone.")
+	other.Run("import", file)
+	if twice := other.Run("export"); strings.Count(twice, "\n") != strings.Count(once, "\n") {
+		t.Errorf("a second import added something:\n%s", twice)
 	}
 }
 
