@@ -19,17 +19,17 @@ import (
 )
 
 // fetch gives a request's status, headers and body as text, or its error. Without a body it is a GET.
-func (s *site) fetch(path, token, body string, headers ...string) string {
+func fetch(s *testkit.Site, path, token, body string, headers ...string) string {
 	method := http.MethodPost
 	if body == "" {
 		method = http.MethodGet
 	}
-	r, _ := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
+	r, _ := http.NewRequestWithContext(s.T.Context(), method, s.URL+path, strings.NewReader(body))
 	r.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := withToken(token).RoundTrip(r)
+	response, err := testkit.Bearer(token).RoundTrip(r)
 	if err != nil {
 		return err.Error()
 	}
@@ -47,9 +47,9 @@ func createToken(h *testkit.Home, args ...string) string {
 func TestTokensLimitWhatIsFoundAndCalled(t *testing.T) {
 	server := rogue.Stdio(t, rogue.Options{})
 	h := testkit.NewHome(t, object{"mcpServers": object{"r": server.Entry}})
-	gateway := serveHTTP(h, "--toolset", "core,all")
+	gateway := h.ServeHTTP("--toolset", "core,all")
 	whole, narrow := createToken(h, "whole"), createToken(h, "narrow", "--tools", "r__echo,r__big")
-	owner, guest := connect(t, gateway.transport(whole), wire.Modern, nil), connect(t, gateway.transport(narrow), wire.LatestLegacy, nil)
+	owner, guest := testkit.ConnectAs(t, gateway.Transport(whole), wire.Modern, nil), testkit.ConnectAs(t, gateway.Transport(narrow), wire.LatestLegacy, nil)
 
 	testkit.Contains(t, toolNames(t, owner)+owner.Call("find_tools", object{"query": "counter"}).Text, `"r__count"`, "r__count(")
 	guest.Call("r__echo", nil)
@@ -63,7 +63,7 @@ func TestTokensLimitWhatIsFoundAndCalled(t *testing.T) {
 	guest.Fail("read_result", object{"handle": handle})
 
 	h.Run("token", "revoke", "narrow")
-	testkit.Contains(t, gateway.fetch("/mcp", narrow, listLine), "401 Unauthorized", "revoked")
+	testkit.Contains(t, fetch(gateway, "/mcp", narrow, listLine), "401 Unauthorized", "revoked")
 	listed := h.Run("token", "list")
 	testkit.Contains(t, listed, "whole")
 	files, _ := filepath.Glob(filepath.Join(h.Dir, "*.db*"))
@@ -87,8 +87,8 @@ func TestMisuseOfTokens(t *testing.T) {
 	testkit.Contains(t, h.Fail("token", "revoke", "ci"), "no such token")
 
 	brief := gjson.Get(h.Run("token", "create", "--expires", "1s", "--json"), "token").Str
-	gateway := serveHTTP(h)
-	testkit.Eventually(t, "the token expires", func() bool { return strings.Contains(gateway.fetch("/mcp", brief, listLine), "has expired") })
+	gateway := h.ServeHTTP()
+	testkit.Eventually(t, "the token expires", func() bool { return strings.Contains(fetch(gateway, "/mcp", brief, listLine), "has expired") })
 }
 
 func TestTraceMetricsAndDrain(t *testing.T) {
@@ -97,26 +97,26 @@ func TestTraceMetricsAndDrain(t *testing.T) {
 	}
 	server := rogue.Stdio(t, rogue.Options{})
 	h := testkit.NewHome(t, object{"mcpServers": object{"r": server.Entry}})
-	gateway := serveHTTP(h, "--no-auth")
+	gateway := h.ServeHTTP("--no-auth")
 	const parent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
-	testkit.Contains(t, gateway.fetch("/mcp", "", callLine(1, "call_tool", `{"name":"r__seen"}`), "traceparent", parent), `"traceparent":"`+parent)
-	testkit.Contains(t, gateway.fetch("/metrics", "", ""), `toolcrib_calls_total{kind="tool",outcome="ok"} 1`)
+	testkit.Contains(t, fetch(gateway, "/mcp", "", callLine(1, "call_tool", `{"name":"r__seen"}`), "traceparent", parent), `"traceparent":"`+parent)
+	testkit.Contains(t, fetch(gateway, "/metrics", "", ""), `toolcrib_calls_total{kind="tool",outcome="ok"} 1`)
 
-	idle := connect(t, gateway.transport(""), wire.LatestLegacy, nil) // its open stream must not hold the shutdown up
+	idle := testkit.ConnectAs(t, gateway.Transport(""), wire.LatestLegacy, nil) // its open stream must not hold the shutdown up
 	until, open := gate(t)
 	answer := make(chan testkit.Answer)
 	go func() {
-		answer <- connect(t, gateway.transport(""), wire.Modern, nil).Try("r__sleep", object{"until": until})
+		answer <- testkit.ConnectAs(t, gateway.Transport(""), wire.Modern, nil).Try("r__sleep", object{"until": until})
 	}()
 	testkit.Eventually(t, "the call runs", func() bool { return server.Saw("tools/call sleep") != nil })
 	idle.Call("r__echo", nil)
-	if err := gateway.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+	if err := gateway.Cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
-	testkit.Eventually(t, "it is no longer ready", func() bool { return !strings.HasPrefix(gateway.fetch("/readyz", "", ""), "200") })
+	testkit.Eventually(t, "it is no longer ready", func() bool { return !strings.HasPrefix(fetch(gateway, "/readyz", "", ""), "200") })
 	open()
 	testkit.Contains(t, (<-answer).Text, "awake")
-	log, err := gateway.wait()
+	log, err := gateway.Wait()
 	if err != nil || server.Running() != nil {
 		t.Errorf("ended with %v, and left %v", err, server.Running())
 	}

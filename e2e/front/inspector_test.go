@@ -17,7 +17,7 @@ import (
 
 // inspector runs the official Inspector's CLI against "toolcrib serve", as a client's config would name it.
 func inspector(t *testing.T, h *testkit.Home, flags ...string) func(args ...string) gjson.Result {
-	program := nodeProgram(t, "mcp-inspector", "@modelcontextprotocol/inspector@2.12.0")
+	program := testkit.NodeProgram(t, "mcp-inspector", "@modelcontextprotocol/inspector@2.12.0")
 	env := map[string]string{}
 	for _, pair := range h.Env {
 		name, value, _ := strings.Cut(pair, "=")
@@ -28,7 +28,7 @@ func inspector(t *testing.T, h *testkit.Home, flags ...string) func(args ...stri
 	return func(args ...string) gjson.Result {
 		t.Helper()
 		run := exec.CommandContext(t.Context(), program, append([]string{"--cli", "--config", config, "--server", "toolcrib"}, args...)...)
-		run.Env, run.Stderr = append(os.Environ(), "HOME="+t.TempDir()), t.Output()
+		run.Env, run.Stderr = append(os.Environ(), "HOME="+t.TempDir(), "MCP_INSPECTOR_SECRET_STORE=memory"), t.Output()
 		out, err := run.Output()
 		if err != nil {
 			t.Fatalf("inspector %q: %v\n%s", args, err, out)

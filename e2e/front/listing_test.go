@@ -112,7 +112,7 @@ func TestListChangedOnlyWhenTheListDoes(t *testing.T) {
 		h := testkit.NewHome(t, object{"mcpServers": servers})
 		h.Run("sync")
 		counting := func(notices *atomic.Int64, flags ...string) *testkit.Client {
-			client := connect(t, stdio(h, flags...), version, &mcp.ClientOptions{
+			client := testkit.ConnectAs(t, h.Stdio(flags...), version, &mcp.ClientOptions{
 				ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { notices.Add(1) },
 			})
 			toolNames(t, client)

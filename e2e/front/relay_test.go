@@ -2,14 +2,12 @@ package front_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"toolcrib/internal/catalog"
 	"toolcrib/internal/testkit"
 	"toolcrib/internal/testkit/rogue"
 	"toolcrib/internal/wire"
@@ -41,12 +39,13 @@ func TestEveryGenerationOfClientWithEveryGenerationOfServer(t *testing.T) {
 		entries[name] = server.Entry
 	}
 	h := testkit.NewHome(t, object{"mcpServers": entries})
-	gateway := serveHTTP(h, "--no-auth")
 	bothGenerations(t, func(t *testing.T, version string) {
+		// One each, since a legacy server's questions are refused while another client's cancelled call may still run.
+		gateway := h.ServeHTTP("--no-auth")
 		heard := make(chan string, 16)
-		mute := connect(t, gateway.transport(""), version, nil)
-		for _, transport := range []mcp.Transport{stdio(h), gateway.transport("")} {
-			client := connect(t, transport, version, answering("ann", heard))
+		mute := testkit.ConnectAs(t, gateway.Transport(""), version, nil)
+		for _, transport := range []mcp.Transport{h.Stdio(), gateway.Transport("")} {
+			client := testkit.ConnectAs(t, transport, version, answering("ann", heard))
 			for name, server := range servers {
 				testkit.Contains(t, client.Call(name+"__ask", object{"message": "hello"}).Text, "ann heard hello")
 				testkit.Contains(t, client.Call("call_tool", object{"name": name + "__ask", "arguments": object{"method": wire.MethodSample}}).Text, "ann sampled")
@@ -86,7 +85,7 @@ func checkCancellation(t *testing.T, client *testkit.Client, name string, server
 func TestQuestionInAChainRunsNoStepTwice(t *testing.T) {
 	bothGenerations(t, func(t *testing.T, version string) {
 		h := testkit.NewHome(t, object{"mcpServers": object{"r": rogue.Stdio(t, rogue.Options{}).Entry}})
-		client := connect(t, stdio(h), version, answering("ann", make(chan string, 64)))
+		client := testkit.ConnectAs(t, h.Stdio(), version, answering("ann", make(chan string, 64)))
 		chain := client.Call("run_chain", `{"steps":[{"tool":"r__count"},{"id":"asked","tool":"r__ask","arguments":{"message":"on?"}},
 			{"tool":"r__echo","arguments":{"got":{"$jq":"$asked.content.answer"}}}]}`)
 		if got, count := chain.Structured.Get("result.got").Str, client.Call("r__count", nil).Text; got != "ann heard on?" || count != "2" {
@@ -97,11 +96,11 @@ func TestQuestionInAChainRunsNoStepTwice(t *testing.T) {
 
 func TestClientsWithTheSameIDsGetTheirOwnAnswersAndQuestions(t *testing.T) {
 	h := testkit.NewHome(t, object{"mcpServers": object{"r": rogue.Stdio(t, rogue.Options{Modern: true}).Entry}})
-	gateway := serveHTTP(h, "--no-auth")
+	gateway := h.ServeHTTP("--no-auth")
 	var clients sync.WaitGroup
 	for i, version := range []string{wire.Modern, wire.Modern, wire.LatestLegacy, wire.LatestLegacy} {
 		name := fmt.Sprint("client", i)
-		client := connect(t, gateway.transport(""), version, answering(name, nil))
+		client := testkit.ConnectAs(t, gateway.Transport(""), version, answering(name, nil))
 		clients.Go(func() {
 			for range 10 {
 				testkit.Contains(t, client.Try("r__ask", object{"message": name, "ms": 5}).Text, name+" heard "+name)
@@ -117,7 +116,7 @@ func TestPromptsAndResourcesOfAllServers(t *testing.T) {
 		h := testkit.NewHome(t, object{"mcpServers": object{"a": first.Entry, "b": second.Entry, "c": first.Entry}, "policy": object{"deny": []string{"c__*"}}})
 		h.Run("sync")
 		updates := make(chan string, 1024)
-		client := connect(t, stdio(h), version, &mcp.ClientOptions{
+		client := testkit.ConnectAs(t, h.Stdio(), version, &mcp.ClientOptions{
 			ResourceUpdatedHandler: func(_ context.Context, r *mcp.ResourceUpdatedNotificationRequest) { updates <- r.Params.URI },
 		})
 		ctx := t.Context()
@@ -150,26 +149,4 @@ func TestPromptsAndResourcesOfAllServers(t *testing.T) {
 			t.Errorf("updated %s", uri)
 		}
 	})
-}
-
-// shown gives a result as JSON, or its error's text.
-func shown[T any](result *T, err error) string {
-	if err != nil {
-		return err.Error()
-	}
-	return string(catalog.JSON(result))
-}
-
-func toolNames(t testing.TB, client *testkit.Client) string {
-	t.Helper()
-	listed, err := client.ListTools(t.Context(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var names []string
-	for _, tool := range listed.Tools {
-		names = append(names, tool.Name)
-	}
-	encoded, _ := json.Marshal(names)
-	return string(encoded)
 }

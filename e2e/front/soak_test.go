@@ -21,7 +21,7 @@ import (
 // soak is sixteen clients of both generations on one gateway, whose upstreams keep being killed.
 type soak struct {
 	t       *testing.T
-	gateway *site
+	gateway *testkit.Site
 	servers []*rogue.Server
 	clients []*testkit.Client
 
@@ -44,9 +44,9 @@ func TestSoak(t *testing.T) {
 	}
 	h := testkit.NewHome(t, object{"mcpServers": entries})
 	h.Run("sync")
-	s.gateway = serveHTTP(h, "--no-auth")
+	s.gateway = h.ServeHTTP("--no-auth")
 	for i := range 16 {
-		s.clients = append(s.clients, connect(t, s.gateway.transport(""), []string{wire.Modern, wire.LatestLegacy}[i%2], nil))
+		s.clients = append(s.clients, testkit.ConnectAs(t, s.gateway.Transport(""), []string{wire.Modern, wire.LatestLegacy}[i%2], nil))
 	}
 
 	s.run(total / 5)
@@ -118,7 +118,7 @@ func (s *soak) usage() (u usage) {
 		testkit.Eventually(s.t, "the server is back", func() bool { return !s.clients[0].Try(fmt.Sprint("s", i, "__echo"), nil).IsError })
 		u.processes += len(server.Running())
 	}
-	metrics := s.gateway.fetch("/metrics", "", "")
+	metrics := fetch(s.gateway, "/metrics", "", "")
 	read := func(name string) float64 {
 		_, rest, _ := strings.Cut(metrics, "\n"+name+" ")
 		text, _, _ := strings.Cut(rest, "\n")

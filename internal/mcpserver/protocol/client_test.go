@@ -20,16 +20,11 @@ func everyClient(t *testing.T, test func(t *testing.T, service *scripted, connec
 				t.Parallel()
 				service := newScripted()
 				test(t, service, func(options *mcp.ClientOptions) *testkit.Client {
-					client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options)
-					session, err := client.Connect(context.Background(), dial(t, service.server(), transport), &mcp.ClientSessionOptions{ProtocolVersion: version})
-					if err != nil {
-						t.Fatal(err)
-					}
-					t.Cleanup(func() { _ = session.Close() })
-					if got := session.InitializeResult().ProtocolVersion; got != version {
+					client := testkit.ConnectAs(t, dial(t, service.server(), transport), version, options)
+					if got := client.InitializeResult().ProtocolVersion; got != version {
 						t.Fatalf("agreed on %s", got)
 					}
-					return &testkit.Client{ClientSession: session, T: t}
+					return client
 				})
 			})
 		}
