@@ -24,7 +24,7 @@ type workshop struct {
 
 var autoApprove = args{"settings": args{"profile": "balanced"}}
 
-func newWorkshop(t *testing.T, cfg args) *workshop {
+func newWorkshop(t testing.TB, cfg args) *workshop {
 	t.Helper()
 	testkit.Need(t, "python3")
 	w := &workshop{Home: testkit.NewHome(t, maps.Clone(cfg))}

@@ -192,12 +192,14 @@ func TestKilledForkServerIsReplaced(t *testing.T) {
 		t.Fatal(parent, err)
 	}
 	r.pool.pending.Wait()
-	spare := <-r.pool.spare
+	waiting := []launched{<-r.pool.ready, <-r.pool.ready}
 	if err := syscall.Kill(parent, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	<-spare.silent // workers die with their parent
-	r.pool.spare <- spare
+	for _, spare := range waiting {
+		<-spare.silent // workers die with their parent
+		r.pool.ready <- spare
+	}
 	<-r.pool.launcher.(*forker).gone
 	wantResult(t, mustRun(t, r, tool("return 1")), "1")
 }

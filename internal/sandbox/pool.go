@@ -27,7 +27,7 @@ type level struct {
 	open func() (launcher, error)
 }
 
-// pool hands out workers, and keeps one ready so that a call need not wait for its start.
+// pool hands out workers, and keeps some ready so that a call need not wait for its start.
 type pool struct {
 	python   *python
 	level    string
@@ -35,8 +35,24 @@ type pool struct {
 	// unconfined says why the workers have no sandbox; it is nil if they have one.
 	unconfined error
 
-	spare   chan *worker
+	ready   chan launched
 	pending sync.WaitGroup // workers that are being started or cleared away
+}
+
+type launched struct {
+	*worker
+	err error
+}
+
+// spares is how many workers are ready or on their way: with two, calls that follow each other at once find one.
+const spares = 2
+
+func newPool(python *python, level string, l launcher) *pool {
+	p := &pool{python: python, level: level, launcher: l, ready: make(chan launched, maxWorkers+spares)}
+	for range spares {
+		p.prepare()
+	}
+	return p
 }
 
 // openPool takes the strongest level that passes the self-test.
@@ -50,10 +66,11 @@ func openPool(ctx context.Context, options Options) (*pool, error) {
 	}
 	candidates, failure := levels(python, options)
 	for _, candidate := range candidates {
-		p := &pool{python: python, level: candidate.name, spare: make(chan *worker, 1)}
-		if p.launcher, failure = candidate.open(); failure != nil {
+		var l launcher
+		if l, failure = candidate.open(); failure != nil {
 			continue
 		}
+		p := newPool(python, candidate.name, l)
 		if failure = p.selfTest(ctx); failure == nil {
 			return p, nil
 		}
@@ -62,12 +79,11 @@ func openPool(ctx context.Context, options Options) (*pool, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return &pool{
-		python: python, level: levelNone, spare: make(chan *worker, 1), launcher: spawner{python: python},
-		unconfined: catalog.Errorf(catalog.Unavailable, "no sandbox works on this machine: %w", failure).
-			WithHint(`Tell the person: authored tools need Linux with Landlock (5.13 or later; on Windows, WSL2 or Docker) or macOS. ` +
-				`They can set "sandbox": {"allowUnsandboxed": true} in the config to run approved tools with all their own rights.`),
-	}, nil
+	p := newPool(python, levelNone, spawner{python: python})
+	p.unconfined = catalog.Errorf(catalog.Unavailable, "no sandbox works on this machine: %w", failure).
+		WithHint(`Tell the person: authored tools need Linux with Landlock (5.13 or later; on Windows, WSL2 or Docker) or macOS. ` +
+			`They can set "sandbox": {"allowUnsandboxed": true} in the config to run approved tools with all their own rights.`)
+	return p, nil
 }
 
 // selfTest has a tool try what it must not be able to do.
@@ -101,35 +117,38 @@ func (p *pool) selfTest(ctx context.Context) error {
 	return nil
 }
 
-// take gives a worker that is ready for a job, and starts the next.
-func (p *pool) take() (*worker, error) {
-	defer p.pending.Go(func() {
-		// If this fails, the next take starts its own and reports why.
-		if next, err := p.launcher.launch(); err == nil {
-			select {
-			case p.spare <- next:
-			default:
-				next.discard()
-			}
-		}
+// prepare starts a worker in the background.
+func (p *pool) prepare() {
+	p.pending.Go(func() {
+		w, err := p.launcher.launch()
+		p.ready <- launched{w, err}
 	})
-	select {
-	case ready := <-p.spare:
-		if ready.alive() {
-			return ready, nil
+}
+
+// take gives a worker that is ready for a job, and starts one in its place.
+func (p *pool) take() (*worker, error) {
+	// The spares may be from before a fault that has passed.
+	for range spares {
+		p.prepare()
+		next := <-p.ready
+		if next.err != nil {
+			continue
 		}
-		ready.discard()
-	default:
+		if next.alive() {
+			return next.worker, nil
+		}
+		next.discard()
 	}
 	return p.launcher.launch()
 }
 
 func (p *pool) close() {
 	p.pending.Wait()
-	select {
-	case unused := <-p.spare:
-		unused.discard()
-	default:
+	close(p.ready)
+	for unused := range p.ready {
+		if unused.err == nil {
+			unused.discard()
+		}
 	}
 	p.launcher.close()
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,16 +14,16 @@ import (
 )
 
 // newRuntime gives a runtime with a working sandbox. TOOLCRIB_TEST_PYTHON names another interpreter to test.
-func newRuntime(tb testing.TB, options Options) *Runtime {
-	tb.Helper()
-	options.Dir, options.Python = filepath.Join(tb.TempDir(), "packages"), os.Getenv("TOOLCRIB_TEST_PYTHON")
+func newRuntime(t *testing.T, options Options) *Runtime {
+	t.Helper()
+	options.Dir, options.Python = filepath.Join(t.TempDir(), "packages"), os.Getenv("TOOLCRIB_TEST_PYTHON")
 	r := New(options)
-	tb.Cleanup(r.Close)
-	if status := r.Status(tb.Context()); !status.Sandboxed {
+	t.Cleanup(r.Close)
+	if status := r.Status(t.Context()); !status.Sandboxed {
 		if os.Getenv("CI") == "true" {
-			tb.Fatal(status.Problem)
+			t.Fatal(status.Problem)
 		}
-		tb.Skip(status.Problem)
+		t.Skip(status.Problem)
 	}
 	return r
 }
@@ -48,11 +47,11 @@ func tool(body string) Job {
 	return Job{Code: code, Imports: []string{"*"}, Timeout: time.Minute}
 }
 
-func mustRun(tb testing.TB, r *Runtime, job Job) Outcome {
-	tb.Helper()
-	outcome, err := r.Run(tb.Context(), job)
+func mustRun(t *testing.T, r *Runtime, job Job) Outcome {
+	t.Helper()
+	outcome, err := r.Run(t.Context(), job)
 	if err != nil {
-		tb.Fatal(err)
+		t.Fatal(err)
 	}
 	return outcome
 }
@@ -197,33 +196,4 @@ func TestMissingPythonIsExplained(t *testing.T) {
 	if status := r.Status(t.Context()); status.Runs || !strings.Contains(status.Problem, "sandbox.python") {
 		t.Errorf("Status = %+v", status)
 	}
-}
-
-// BenchmarkWarmCall reports a sandboxed call's time as a share of one start of
-// the same Python. The calls follow each other at once, so each pays for its
-// worker's fork and confinement.
-func BenchmarkWarmCall(b *testing.B) {
-	r := newRuntime(b, Options{})
-	python := r.Status(b.Context()).Python
-	job := Job{Code: "async def main(n: int):\n    return {'double': 2 * n}", Arguments: json.RawMessage(`{"n":2}`), Timeout: time.Minute}
-	const callsPerStart = 20
-	var calls, starts time.Duration
-	for b.Loop() {
-		began := time.Now()
-		for range callsPerStart {
-			if outcome := mustRun(b, r, job); string(outcome.Result) != `{"double":4}` {
-				b.Fatal(outcome)
-			}
-		}
-		r.pool.pending.Wait()
-		calls += time.Since(began)
-		began = time.Now()
-		if err := exec.Command(python, "-c", "import asyncio, json").Run(); err != nil {
-			b.Fatal(err)
-		}
-		starts += time.Since(began)
-	}
-	b.ReportMetric(calls.Seconds()*1000/callsPerStart/float64(b.N), "ms/call")
-	b.ReportMetric(starts.Seconds()*1000/float64(b.N), "ms/start")
-	b.ReportMetric(float64(calls)/callsPerStart/float64(starts), "call/start")
 }

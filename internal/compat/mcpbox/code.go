@@ -25,11 +25,12 @@ func (a adapter) codeTools() []crib.Tool {
 	return []crib.Tool{
 		define("list_tools", reads, a.onServer(a.listTools), "List the authored tools of one server, drafts included.", serverID),
 		define("get_tool", reads, a.onTool(a.getTool), "Show an authored tool's Python code, input schema and version.", toolID),
-		define("create_tool", writes, a.createTool,
+		askedAs(define("create_tool", writes, a.createTool,
 			"Write a new custom tool in Python, when no existing tool fits. It needs a server from mcpbox_create_server, "+
 				"and is a draft until you call mcpbox_request_publish and a person approves it.",
 			serverID, param{"name*", "string", "Lower-case letters, digits and underscores."}, param{"python_code*", "string", codeGuide},
 			description, declared, timeout),
+			"write a new tool", "author a Python tool", "build a missing tool", "make my own custom tool"),
 		define("update_tool", writes, a.updateTool,
 			"Edit an authored tool. A change of code, name, description or declared tools needs review; the approved version serves meanwhile.",
 			toolID, param{"name", "string", "A new name."}, description, param{"python_code", "string", "The whole new code."},

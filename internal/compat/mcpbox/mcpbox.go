@@ -105,6 +105,12 @@ func define(name string, does effect, run handler, description string, params ..
 	}
 }
 
+// askedAs adds the words in which agents look for a tool.
+func askedAs(tool crib.Tool, phrases ...string) crib.Tool {
+	tool.Keywords = phrases
+	return tool
+}
+
 // prefixed starts a failure's text as MCPBox's clients expect.
 func prefixed(err error) error {
 	worded := catalog.Errorf(catalog.CodeOf(err), "Error: %w", err)

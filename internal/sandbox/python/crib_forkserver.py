@@ -1,18 +1,31 @@
 """The warm parent. It forks a worker on request, and never sees code or secrets."""
 
 import contextlib
+import ctypes
 import gc
 import os
 import select
 import signal
 import socket
+import sys
 from typing import Any, NoReturn
 
 from crib_channel import Channel
 from crib_confine import Jail
-from crib_worker import work
+from crib_worker import warm_up, work
 
 CONTROL = 3
+
+
+_fork = ctypes.PyDLL(None, use_errno=True).fork
+
+
+def fork() -> int:
+    """Fork without os.fork's clearing up after other threads: there are none, and it is slow."""
+    pid: int = _fork()
+    if pid < 0:
+        raise OSError(ctypes.get_errno(), "fork")
+    return pid
 
 
 def become_worker(jail: Jail, scratch: str, channel: int, output: int, last: int) -> NoReturn:
@@ -53,6 +66,8 @@ def start(plan: dict[str, Any]) -> NoReturn:
     woken, wake = os.pipe2(os.O_NONBLOCK)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
+    warm_up()
+    sys.modules.pop("random", None)  # each worker must seed its own
     gc.collect()
     gc.freeze()  # so that a worker's collector does not copy every page
     reports: dict[int, int] = {}
@@ -67,7 +82,7 @@ def start(plan: dict[str, Any]) -> NoReturn:
             if not descriptors:
                 break
             channel, output, report = descriptors
-            pid = os.fork()
+            pid = fork()
             if not pid:
                 last = max(wake, *descriptors, *reports.values())
                 become_worker(jail, os.fsdecode(scratch), channel, output, last)

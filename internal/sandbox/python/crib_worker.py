@@ -12,8 +12,9 @@ import os
 import sys
 import traceback
 import types
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from crib_channel import Channel, encode
 from crib_http import Client
@@ -179,6 +180,16 @@ def work(channel: Channel) -> NoReturn:
             os.close(descriptor)
     channel.send(answer)
     os._exit(0)
+
+
+def warm_up() -> None:
+    """Run a tool of our own until Python's caches are full, so that no worker has to fill them."""
+    job = {"code": "async def main(n): return [n]", "arguments": {"n": 1}}
+    unused = cast(Channel, None)
+    for _ in range(32):
+        with contextlib.closing(asyncio.new_event_loop()) as loop:
+            encode(run(defaultdict(list, json.loads(encode(job))), unused, loop))
+    del sys.modules["tool"]
 
 
 def start(_options: object) -> NoReturn:
