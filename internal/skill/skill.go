@@ -112,9 +112,10 @@ func (d document) entry(kind catalog.Kind, path, name string) catalog.Entry {
 		kind = catalog.KindNote
 	}
 	schema := noteSchema
-	if kind == catalog.KindSkill {
+	switch kind {
+	case catalog.KindSkill:
 		name, schema = cmp.Or(d.field("name"), name), skillSchema
-	} else if kind == catalog.KindCommand {
+	case catalog.KindCommand:
 		schema = commandSchema
 	}
 	const longestDescription = 4096
