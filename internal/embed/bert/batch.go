@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"toolcrib/internal/embed/kernel"
 )
 
 // A chunk is the rows that one goroutine takes through a stage. With fewer than
@@ -52,22 +50,14 @@ type Pace struct {
 // in order by whichever goroutine is free.
 type batch struct {
 	*Model
+	*activations
 	texts *Texts
-	state kernel.Matrix
-	// A stage reads one of these while it writes the other.
-	attention [2]attention
 
 	chunks            int
 	claimed, finished atomic.Int64
-	progress          *sync.Cond
+	mu                sync.Mutex
+	progress          sync.Cond
 	failure           atomic.Pointer[error]
-	// users counts the goroutines that hold the batch; a helper may outlive the call.
-	users atomic.Int64
-}
-
-type attention struct {
-	projected kernel.Matrix // a row for each token: query, key, value
-	keys      kernel.Matrix // a column for each token
 }
 
 // Run encodes texts and lends the result to use. A text's result depends
@@ -76,22 +66,14 @@ func (m *Model) Run(texts *Texts, pace Pace, use func(Output)) error {
 	rows := texts.Tokens()
 	workers := max(1, min(pace.Helpers+1, rows/minChunk))
 
-	b := m.batches.Get().(*batch)
-	defer b.leave()
-	b.texts, b.chunks = texts, roundUp((rows+maxChunk-1)/maxChunk, workers)
-	b.state = reshape(b.state, rows, m.Hidden)
-	for i := range b.attention {
-		a := &b.attention[i]
-		a.projected = reshape(a.projected, rows, 3*m.Hidden)
-		a.keys = reshape(a.keys, m.Hidden, roundUp(rows, kernel.Strip)+kernel.Strip)
-	}
-	b.claimed.Store(0)
-	b.finished.Store(0)
-	b.failure.Store(nil)
-	b.users.Store(int64(workers))
+	// A helper that starts late finds no task, and touches only the counters.
+	b := &batch{Model: m, activations: m.activationPool.get(), texts: texts, chunks: roundUp((rows+maxChunk-1)/maxChunk, workers)}
+	defer m.activationPool.put(b.activations)
+	b.progress.L = &b.mu
+	b.resize(rows, m.Hidden)
 
 	for range workers - 1 {
-		go b.help()
+		go b.work(nil)
 	}
 	b.work(pace.Pause)
 	b.await(b.tasks())
@@ -104,17 +86,6 @@ func (m *Model) Run(texts *Texts, pace Pace, use func(Output)) error {
 
 func (b *batch) tasks() int64 { return int64(b.chunks * (b.Layers + 1)) }
 
-func (b *batch) help() {
-	b.work(nil)
-	b.leave()
-}
-
-func (b *batch) leave() {
-	if b.users.Add(-1) == 0 {
-		b.batches.Put(b)
-	}
-}
-
 // await returns once some tasks have finished. It spins first, because most
 // waits are shorter than the waking of a thread. A long one means that the other
 // thread has lost its core, and sleeping offers it this one.
@@ -126,8 +97,8 @@ func (b *batch) await(tasks int64) {
 		}
 		runtime.Gosched()
 	}
-	b.progress.L.Lock()
-	defer b.progress.L.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	for b.finished.Load() < tasks {
 		b.progress.Wait()
 	}
@@ -135,20 +106,19 @@ func (b *batch) await(tasks int64) {
 
 // work runs tasks until none is left to claim.
 func (b *batch) work(pause func()) {
-	s := b.scratch.Get().(*scratch)
-	defer b.scratch.Put(s)
 	for task := b.claimed.Load(); task < b.tasks(); task = b.claimed.Load() {
 		stage, chunk := int(task)/b.chunks, int(task)%b.chunks
 		if b.await(int64(stage * b.chunks)); !b.claimed.CompareAndSwap(task, task+1) {
 			continue
 		}
-		rows := b.texts.Tokens()
+		rows, s := b.texts.Tokens(), b.scratchPool.get()
 		if err := b.advance(stage, rows*chunk/b.chunks, rows*(chunk+1)/b.chunks, s); err != nil {
 			b.failure.Store(new(err))
 		}
-		b.progress.L.Lock()
+		b.scratchPool.put(s)
+		b.mu.Lock()
 		b.finished.Add(1)
-		b.progress.L.Unlock()
+		b.mu.Unlock()
 		b.progress.Broadcast()
 		if pause != nil {
 			pause()

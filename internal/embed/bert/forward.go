@@ -10,39 +10,6 @@ import (
 // other tokens to average out over, so its activations get twice the bits.
 const veryShort = 3
 
-// scratch is the memory that one goroutine needs for one chunk of rows.
-type scratch struct {
-	groups           []kernel.Group
-	attended, hidden kernel.Matrix
-	scores           kernel.Matrix
-	word             []byte
-	// fine lists the rows of the chunk that belong to very short texts.
-	fine []int
-}
-
-func newScratch(c *Config) *scratch {
-	return &scratch{
-		groups:   make([]kernel.Group, maxChunk*max(c.Hidden, c.Intermediate)/kernel.Width),
-		attended: reshape(kernel.Matrix{}, maxChunk, c.Hidden),
-		hidden:   reshape(kernel.Matrix{}, maxChunk, c.Intermediate),
-		scores:   reshape(kernel.Matrix{}, maxChunk, c.MaxTokens+kernel.Strip),
-		word:     make([]byte, c.Hidden*float32s.size()),
-	}
-}
-
-// reshape reuses m's memory if it can. Rows are an odd number of cache lines
-// apart, so that a column does not crowd into a few cache sets.
-func reshape(m kernel.Matrix, rows, columns int) kernel.Matrix {
-	const line = 16
-	m.Stride = (roundUp(columns, line)/line | 1) * line
-	if len(m.Data) < rows*m.Stride {
-		m.Data = make([]float32, roundUp(rows, kernel.Strip)*m.Stride)
-	}
-	return m
-}
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
 // advance takes the rows from one up to another through a stage. Tokens meet
 // only in attention, so a stage runs from one layer's attention to the next
 // layer's keys and values, and its chunks need nothing from each other.

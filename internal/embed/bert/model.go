@@ -2,7 +2,6 @@ package bert
 
 import (
 	"io"
-	"sync"
 
 	"toolcrib/internal/embed/flat"
 	"toolcrib/internal/embed/kernel"
@@ -20,8 +19,9 @@ type Model struct {
 	first     norm
 	layers    []layer
 
-	kernels          *kernel.Set
-	batches, scratch sync.Pool
+	kernels        *kernel.Set
+	activationPool pool[activations]
+	scratchPool    pool[scratch]
 }
 
 type layer struct {
@@ -65,8 +65,8 @@ func (m *Model) each(floats func(*[]float32), blocks func(*[]kernel.Block)) {
 
 func newModel(config Config, weights io.ReaderAt, words location) *Model {
 	m := &Model{Config: config, weights: weights, words: words, layers: make([]layer, config.Layers), kernels: kernel.Best()}
-	m.batches.New = func() any { return &batch{Model: m, progress: sync.NewCond(new(sync.Mutex))} }
-	m.scratch.New = func() any { return newScratch(&m.Config) }
+	m.activationPool.extra.New = func() any { return new(activations) }
+	m.scratchPool.extra.New = func() any { return newScratch(&m.Config) }
 	return m
 }
 
