@@ -1,9 +1,14 @@
 package kernel
 
+// The loops here work on memory that one goroutine owns. They are hidden from the
+// race detector, under which packing a model would dominate the tests.
+
 // Moments sums the product of each two of Width inputs, over some tokens.
 type Moments [Width][Width]float32
 
 // Add counts in one token.
+//
+//go:norace
 func (m *Moments) Add(x *[Width]float32) {
 	for i := range m {
 		for j := range m[i] {
@@ -23,6 +28,8 @@ type Rounder struct {
 
 // NewRounder is for inputs that have these moments, which may all be zero, and
 // that will be multiplied by gain.
+//
+//go:norace
 func NewRounder(moments Moments, gain *[Width]float32) *Rounder {
 	// Take both sides through what Quantize does to the inputs.
 	for range 2 {
@@ -58,6 +65,8 @@ func NewRounder(moments Moments, gain *[Width]float32) *Rounder {
 }
 
 // Fill quantizes weights that have a row for each output and a column for each input.
+//
+//go:norace
 func (s *Set) Fill(b *Block, weights Matrix, r *Rounder) {
 	// This has a row for each input: its weights in steps of their scale, and
 	// once they are rounded, their errors.
