@@ -108,7 +108,7 @@ func (p *Planner) evidence(c pairing, likeness func(a, b field) float64) (worth 
 	edge, flows := p.edge(c.source.tool, c.target.tool, catalog.OutputsTo)
 	onEdge := flows && edge.Param == c.param.Name && strings.ReplaceAll(edge.Field, "[]", "[0]") == strings.TrimPrefix((&jq.Path{Keys: c.output.keys}).String(), ".")
 	siblings := c.source.Server == c.target.Server
-	sure = onEdge || same && siblings && (c.param.identifies() || c.source.sharesRecord(c.target.tool))
+	sure = onEdge || same && siblings && c.target.needs(c.param) && !c.param.counts() && (c.param.identifies() || c.source.sharesRecord(c.target.tool))
 	// The target's own name is in its clause anyway, and says nothing of the source.
 	foreign := func(terms []string) []string {
 		return slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return slices.Contains(c.target.terms, term) || words.IsStop(term) })
@@ -128,7 +128,8 @@ func (p *Planner) evidence(c pairing, likeness func(a, b field) float64) (worth 
 	add(-optionalDoubt, !c.target.needs(c.param))
 	add(-suppliedDoubt, said.supplies(c.param.terms))
 	add(-settingDoubt, !same && (len(c.param.Enum) > 0 || isSetting(c.param)))
-	add(-echoDoubt, c.source.takes(c.output) && !sure)
+	add(-echoDoubt, c.source.takes(c.output))
+	add(-countDoubt, same && c.param.counts())
 	return worth - depthDoubt*float64(len(c.output.keys)) - distanceDoubt*float64(c.distance), sure
 }
 

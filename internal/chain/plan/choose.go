@@ -24,7 +24,7 @@ func (p *Planner) choose(ctx context.Context, task string, clauses []clause, giv
 		return nil, nil, err
 	}
 	drafts := []draft{{}}
-	for _, matches := range candidates {
+	for i, matches := range candidates {
 		var next []draft
 		for _, d := range drafts {
 			if !given || len(matches) == 0 {
@@ -32,7 +32,7 @@ func (p *Planner) choose(ctx context.Context, task string, clauses []clause, giv
 			}
 			for _, match := range matches {
 				t := p.toolOf(match.Entry)
-				next = append(next, draft{append(slices.Clip(d.picks), t), d.worth + p.worth(d, t, match.Score, given)})
+				next = append(next, draft{append(slices.Clip(d.picks), t), d.worth + p.worth(d, t, clauses[i], match.Score, given)})
 			}
 		}
 		slices.SortStableFunc(next, func(a, b draft) int { return cmp.Compare(b.worth, a.worth) })
@@ -55,7 +55,10 @@ func (p *Planner) choose(ctx context.Context, task string, clauses []clause, giv
 }
 
 // worth is what a tool adds to a draft, for a clause that it fits by score.
-func (p *Planner) worth(d draft, t *tool, score float64, given bool) float64 {
+func (p *Planner) worth(d draft, t *tool, c clause, score float64, given bool) float64 {
+	if c.action == "" && !given {
+		score -= statementDoubt
+	}
 	if slices.Contains(d.picks, t) {
 		if given {
 			return score - fairFit - repeatDoubt
@@ -70,7 +73,24 @@ func (p *Planner) worth(d draft, t *tool, score float64, given bool) float64 {
 			bonus = max(bonus, serverBonus)
 		}
 	}
+	if slices.ContainsFunc(d.picks, func(earlier *tool) bool { return earlier != nil && !p.feeds(earlier, t) && echoes(t, earlier, c) }) {
+		bonus -= echoedDoubt
+	}
 	return score - fairFit + bonus
+}
+
+// echoes reports whether a tool fits a clause only by words that name an earlier
+// tool too, as generate_invoice fits "encrypt the invoice" after create_invoice.
+func echoes(t, earlier *tool, c clause) bool {
+	shared, own := false, false
+	for _, term := range t.terms {
+		if said := c.coverage([]string{term}) > 0; said && slices.Contains(earlier.terms, term) {
+			shared = shared || term != c.action
+		} else if said {
+			own = true
+		}
+	}
+	return shared && !own
 }
 
 // candidates gives each clause's likeliest tools, by the clause and by its head.
@@ -88,12 +108,14 @@ func (p *Planner) candidates(ctx context.Context, task string, clauses []clause)
 		return nil, err
 	}
 	for i, matches := range byText {
+		matches = matches[:min(len(matches), 3*candidatesKept)]
 		for j, match := range matches {
 			ofHead := 0.0
 			if at := slices.IndexFunc(byHead[i], func(m Match) bool { return m.Entry == match.Entry }); at >= 0 {
 				ofHead = byHead[i][at].Score
 			}
-			if matches[j].Score += headShare * (ofHead - match.Score); match.Entry.Kind == catalog.KindRegistered {
+			matches[j].Score += headShare*(ofHead-match.Score) + agreement(clauses[i].action, p.toolOf(match.Entry))
+			if match.Entry.Kind == catalog.KindRegistered {
 				matches[j].Score -= idleDoubt
 			}
 		}

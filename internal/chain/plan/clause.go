@@ -12,6 +12,8 @@ import (
 type clause struct {
 	text   string
 	tokens []token
+	// action is as verbs.action gives it.
+	action string
 }
 
 type token struct {
@@ -19,6 +21,8 @@ type token struct {
 	terms       []string
 	// literal marks a value: a number, a path, a name or something quoted.
 	literal, quoted bool
+	// open says that a quotation goes on after this word.
+	open bool
 }
 
 func oneOf(word, list string) bool { return word != "" && strings.Contains(" "+list+" ", " "+word+" ") }
@@ -38,8 +42,9 @@ func readClause(text string) clause {
 		if !inQuotes {
 			t.terms = nameTerms(bare)
 		}
-		c.tokens = append(c.tokens, t)
 		inQuotes = inQuotes && strings.TrimRight(unpunctuated, quotes) == unpunctuated
+		t.open = inQuotes
+		c.tokens = append(c.tokens, t)
 		opening = strings.HasSuffix(word, ".") || strings.HasSuffix(word, "?")
 	}
 	return c
@@ -59,7 +64,15 @@ func nameTerms(name string) (terms []string) {
 }
 
 func (c clause) join(other clause) clause {
-	return clause{c.text + " " + other.text, slices.Concat(c.tokens, other.tokens)}
+	return clause{c.text + " " + other.text, slices.Concat(c.tokens, other.tokens), c.action}
+}
+
+func (c clause) String() string {
+	texts := make([]string, len(c.tokens))
+	for i, t := range c.tokens {
+		texts[i] = t.text
+	}
+	return strings.Join(texts, " ")
 }
 
 // head is the action and its object, without the details that follow. Those
@@ -74,7 +87,7 @@ func (c clause) head() string {
 		if t.quoted || oneOf(t.lower, "and then finally after that also lastly") && content == 0 {
 			continue
 		}
-		if kept = append(kept, t.text); !t.literal && !oneOf(t.lower, "i a an the to me my want need help please can could you would like it them") {
+		if kept = append(kept, t.text); !t.literal && !oneOf(t.lower, "i a an the to me my want need help please can could you would like it them i'm looking out number list details total value") {
 			content++
 		}
 	}

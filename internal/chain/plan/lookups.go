@@ -41,7 +41,7 @@ func looksUp(from, to *tool) bool {
 // provides finds the output that a tool's sibling is the way to learn: an
 // identifier, or, for a tool that acts on a record, a part of that record.
 func provides(from, to *tool, param field) (output field, role string, ok bool) {
-	if from == to || from.Server != to.Server || !to.needs(param) {
+	if from == to || from.Server != to.Server || !to.needs(param) || param.counts() {
 		return field{}, "", false
 	}
 	for _, output := range from.outputs {

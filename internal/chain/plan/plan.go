@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"toolcrib/internal/catalog"
-	"toolcrib/internal/search/words"
 	"toolcrib/internal/store"
 )
 
@@ -91,19 +90,21 @@ func (p *Planner) Plan(ctx context.Context, task string, parts []string) (*Plan,
 	const mostText = 4000
 	parts = slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return strings.TrimSpace(part) == "" })
 	task, given := catalog.Clip(strings.TrimSpace(task), mostText), len(parts) > 0
+	known := p.catalogVerbs()
 	switch {
 	case task == "" && !given:
 		return nil, catalog.Errorf(catalog.Invalid, "there is nothing to plan").WithHint(`Give "task", or "steps" with one short phrase for each.`)
 	case len(parts) > MaxParts:
 		return nil, catalog.Errorf(catalog.Invalid, "%d steps are over the limit of %d for a plan", len(parts), MaxParts).WithHint("Plan the task in parts.")
 	case !given:
-		if parts = words.Clauses(task); len(parts) > MaxParts {
+		if parts = known.split(task); len(parts) > MaxParts {
 			parts = append(parts[:MaxParts-1], strings.Join(parts[MaxParts-1:], " "))
 		}
 	}
 	clauses := make([]clause, len(parts))
 	for i, part := range parts {
 		clauses[i] = readClause(catalog.Clip(part, mostText))
+		clauses[i].action = known.action(clauses[i])
 	}
 	p.tools = map[*catalog.Entry]*tool{}
 	steps, notes, err := p.choose(ctx, task, clauses, given)

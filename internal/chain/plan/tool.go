@@ -87,6 +87,11 @@ func (f field) identifies() bool {
 	return slices.ContainsFunc(f.terms, func(term string) bool { return oneOf(term, "id uuid sha arn") })
 }
 
+// counts reports whether the field says how many, which is the caller's to say.
+func (f field) counts() bool {
+	return len(f.terms) > 0 && (oneOf(f.terms[len(f.terms)-1], "size count quantiti passeng") || len(f.terms) > 1 && f.terms[0] == "number")
+}
+
 // sameThing reports whether an output is, by its name, what a parameter asks
 // for. role is what the parameter adds: "origin" for originSkyId and skyId.
 func sameThing(output, param field) (role string, same bool) {

@@ -10,14 +10,17 @@ const (
 // The weights of choosing tools, in the units of a search's score. Measure a
 // change to any weight with "toolcrib eval".
 var (
-	leastFit    = 0.14 // below this a tool is no candidate
-	fairFit     = 0.25 // below this a clause is taken to ask for no tool
-	headShare   = 0.4
-	repeatShare = 0.6
-	repeatDoubt = 0.03
-	feedBonus   = 0.1
-	serverBonus = 0.04
-	idleDoubt   = 0.03 // of an entry that is only a description
+	leastFit       = 0.14 // below this a tool is no candidate
+	fairFit        = 0.23 // below this a clause is taken to ask for no tool
+	headShare      = 0.3
+	repeatShare    = 0.75
+	repeatDoubt    = 0.03
+	statementDoubt = 0.12
+	echoedDoubt    = 0.15
+	verbBonus      = 0.035
+	feedBonus      = 0.1
+	serverBonus    = 0.04
+	idleDoubt      = 0.03 // of an entry that is only a description
 )
 
 // The weights of the evidence that an output fills a parameter.
@@ -26,7 +29,7 @@ var (
 
 	sureWeight      = 1.5
 	knownWeight     = 0.5
-	mentionWeight   = 1.0
+	mentionWeight   = 1.15
 	subjectShare    = 0.8
 	referenceWeight = 0.8
 	equatedWeight   = 0.8
@@ -41,6 +44,7 @@ var (
 	optionalDoubt   = 0.5
 	suppliedDoubt   = 0.8
 	settingDoubt    = 0.7
+	countDoubt      = 1.0
 	echoDoubt       = 0.3
 	wholeDoubt      = 0.4
 	conversionDoubt = 0.1
