@@ -76,3 +76,17 @@ func (p stepPeer) Notify(ctx context.Context, method string, params json.RawMess
 		p.progress.report(ctx, p.step, done/(max(done, fields[1].Num)+1), fields[2].Str)
 	}
 }
+
+// Connection passes on which client this is, for routing a server's questions.
+func (p stepPeer) Connection() any {
+	if connected, ok := p.Peer.(interface{ Connection() any }); ok {
+		return connected.Connection()
+	}
+	return nil
+}
+
+// Legacy passes on which generation of the protocol the client speaks.
+func (p stepPeer) Legacy() bool {
+	known, ok := p.Peer.(interface{ Legacy() bool })
+	return ok && known.Legacy()
+}

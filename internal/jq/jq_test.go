@@ -136,3 +136,16 @@ func TestUses(t *testing.T) {
 		t.Errorf("got %v, %v", e.Uses("in"), err)
 	}
 }
+
+func TestKilledWorkerIsReplaced(t *testing.T) {
+	for range 2 {
+		if got, err := Run(t.Context(), "1 + 1", nil, nil); string(got) != "2" {
+			t.Fatalf("got %s, %v", got, err)
+		}
+		workers.mu.Lock()
+		for _, w := range workers.idle {
+			w.kill()
+		}
+		workers.mu.Unlock()
+	}
+}

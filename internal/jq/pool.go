@@ -46,20 +46,32 @@ func (p *pool) run(ctx context.Context, source string, operands []operand) (outp
 	case <-ctx.Done():
 		return nil, 0, ctx.Err()
 	}
-	w, err := p.take()
-	if err != nil {
-		return nil, 0, catalog.Errorf(catalog.Unavailable, "start the process that runs jq: %w", err)
-	}
-	answer, err := w.ask(ctx, source, operands)
+	answer, err := p.ask(ctx, source, operands)
 	if err != nil {
 		return nil, 0, err
 	}
-	p.keep(w)
 	if len(answer[0]) > 0 {
 		return nil, 0, catalog.Errorf(catalog.Invalid, "%s", answer[0])
 	}
 	count, err = strconv.Atoi(string(answer[1]))
 	return answer[2], count, err
+}
+
+func (p *pool) ask(ctx context.Context, source string, operands []operand) ([][]byte, error) {
+	for {
+		w, err := p.take()
+		if err != nil {
+			return nil, catalog.Errorf(catalog.Unavailable, "start the process that runs jq: %w", err)
+		}
+		answer, err := w.ask(ctx, source, operands)
+		if err == nil {
+			p.keep(w)
+		}
+		// A kept worker may have been killed while it was idle.
+		if catalog.CodeOf(err) != catalog.Unavailable || w.expiry == nil {
+			return answer, err
+		}
+	}
 }
 
 func (p *pool) take() (*worker, error) {

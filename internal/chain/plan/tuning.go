@@ -9,7 +9,7 @@ const (
 
 // The weights of choosing tools, in the units of a search's score. Measure a
 // change to any weight with "toolcrib eval".
-var (
+const (
 	leastFit       = 0.14 // below this a tool is no candidate
 	fairFit        = 0.23 // below this a clause is taken to ask for no tool
 	headShare      = 0.3
@@ -24,7 +24,7 @@ var (
 )
 
 // The weights of the evidence that an output fills a parameter.
-var (
+const (
 	leastEvidence = 1.2
 
 	sureWeight      = 1.5

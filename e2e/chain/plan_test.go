@@ -1,0 +1,71 @@
+package chain_test
+
+import (
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/testkit"
+	"toolcrib/internal/testkit/rogue"
+)
+
+const deskTools = `[
+{"name":"search_customers","description":"Search customers by name.","annotations":{"readOnlyHint":true},
+ "inputSchema":{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]},
+ "outputSchema":{"type":"object","properties":{"customers":{"type":"array","items":{"type":"object","properties":{"id":{"type":"string"},"name":{"type":"string"}}}}}}},
+{"name":"get_balance","description":"Get the balance that a customer owes.","annotations":{"readOnlyHint":true},
+ "inputSchema":{"type":"object","properties":{"customer_id":{"type":"string"}},"required":["customer_id"]},
+ "outputSchema":{"type":"object","properties":{"balance":{"type":"number"}}}},
+{"name":"delete_customer","description":"Delete a customer for good.","annotations":{"destructiveHint":true},
+ "inputSchema":{"type":"object","properties":{"customer_id":{"type":"string"}},"required":["customer_id"]}},
+{"name":"send_sms","description":"Send a text message to a phone.",
+ "inputSchema":{"type":"object","properties":{"phone":{"type":"string"},"message":{"type":"string"}},"required":["phone","message"]}}]`
+
+func TestPlans(t *testing.T) {
+	t.Parallel()
+	client := testkit.NewHome(t, testkit.Map{"mcpServers": testkit.Map{"desk": rogue.Stdio(t, rogue.Options{Tools: deskTools}).Entry}}).Serve()
+	const search = `{"id":"step1","tool":"desk__search_customers","arguments":{"name":{"$jq":"$inputs.name"}}},`
+	for request, steps := range map[string]string{
+		`{"task":"Get the balance of Ann Lee and send it by SMS to 555-0100"}`: search +
+			`{"id":"step2","tool":"desk__get_balance","arguments":{"customer_id":{"$jq":"$step1.customers[0].id"}}},` +
+			`{"id":"step3","tool":"desk__send_sms","arguments":{"phone":{"$jq":"$inputs.phone"},"message":{"$jq":"$step2.balance | tostring"}}}`,
+		`{"steps":["get the balance of each customer","search customers"]}`: search +
+			`{"id":"step2","tool":"desk__get_balance","for_each":"$step1.customers","arguments":{"customer_id":{"$jq":"$item.id"}}}`,
+		`{"task":"Search for the customer Ann, then delete the customer"}`: search +
+			`{"id":"step2","tool":"desk__delete_customer","arguments":{"customer_id":{"$jq":"$inputs.customer_id"}}}`,
+		`{"task":"Get the balance for customer id 17"}`: `{"id":"step1","tool":"desk__get_balance","arguments":{"customer_id":{"$jq":"$inputs.customer_id"}}}`,
+	} {
+		plan := client.Call("plan_chain", request).Text
+		want(t, request, gjson.Get(plan, "steps").Raw, "["+steps+"]")
+		client.Call("run_chain", gjson.Get(plan, `{steps,inputs,"dry_run":!true}`).Raw)
+		testkit.Contains(t, client.Fail("run_chain", plan).Text, "needs a value", "No step was run")
+	}
+	testkit.Contains(t, client.Fail("plan_chain", `{"task":"bake sourdough"}`).Text, "no tool in the catalog fits")
+	testkit.Contains(t, client.Fail("plan_chain", `{}`).Text, "nothing to plan")
+}
+
+func TestPlanningLearns(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t, nil)
+	testkit.Need(t, "sh")
+	h.Write("scripts/latest_order.sh", "#!/bin/sh\n# Get the latest order.\n# @readonly\necho \"{'order_id': 'A-private-17', 'ref': 'R9'}\"\n")
+	h.Write("scripts/track_parcel.sh", "#!/bin/sh\n# Track a parcel.\n# @param order_id string\n# @readonly\necho \"tracking $ARG_ORDER_ID\"\n")
+	client := h.Serve("--toolset", "core,toolhub")
+	const task = "get the latest order, then track the parcel"
+	binding := func() string {
+		return client.Call("plan_chain", testkit.Map{"task": task}).Structured.Get(`[steps.0.transform,steps.1.arguments.order_id.$jq]`).Raw
+	}
+	want(t, "unknown shape", binding(), `["$inputs.order_id"]`)
+	client.Call("scripts__latest_order", nil)
+	want(t, "learned shape", binding(), `["json->object","$step1.order_id"]`)
+
+	built := client.Call("toolhub_build_chain", testkit.Map{"query": task}).Structured
+	want(t, "the built path", client.Call("toolhub_chain", built.Get("mcpChainFormat").Raw).Text, "tracking A-private-17\n")
+	want(t, "execute", client.Call("toolhub_execute", testkit.Map{"query": task, "execute": true}).Structured.Get("[executed,result]").Raw, `[true,"tracking A-private-17\n"]`)
+	want(t, "plan only", client.Call("toolhub_execute", testkit.Map{"query": task}).Structured.Get("[executed,result]").Raw, `[false]`)
+	testkit.Contains(t, client.Fail("toolhub_execute", testkit.Map{"query": "track a parcel", "execute": true}).Text, "order_id")
+	client.Fail("toolhub_build_chain", testkit.Map{"query": task, "execute": true})
+
+	client.Call("run_chain", `{"steps":[{"tool":"latest_order","transform":"json->object"},{"tool":"track_parcel","arguments":{"order_id":{"$jq":".ref"}}}]}`)
+	want(t, "learned link", binding(), `["json->object","$step1.ref"]`)
+}
