@@ -18,7 +18,7 @@ import (
 // BenchmarkThreeSteps alternates a chain with the same calls through call_tool,
 // on the reference server, and reports the medians and their ratio.
 func BenchmarkThreeSteps(b *testing.B) {
-	everything := testkit.NodeProgram(b, "mcp-server-everything", "@modelcontextprotocol/server-everything@EVERYTHING")
+	everything := testkit.Npm(b, "mcp-server-everything", "@modelcontextprotocol/server-everything@2026.8.31")
 	client := testkit.NewHome(b, testkit.Map{"mcpServers": testkit.Map{"e": testkit.Map{"command": everything}}}).Serve()
 	const next = `,{"tool":"e__echo","arguments":{"message":{"$jq":"."}}}`
 	ways := []func() string{

@@ -44,13 +44,13 @@ func TestLegacyFailures(t *testing.T) {
 		return client.Try("toolhub_chain", `{"mcpPath":[{"toolName":"raw",`+first+`},{"toolName":"wipe","toolArgs":"{}"}]}`)
 	}
 	for first, cause := range map[string]string{
-		`"toolArgs":{"result":{"isError":true,"content":[{"type":"text","text":"boom"}]}}`:  "boom",
+		`"toolArgs":{"result":{"isError":true,"content":[{"type":"text","text":"boom"}]}}`: "boom",
 		`"toolArgs":` + printing(`{"a":1}`) + `,"outputPath":"$.b"`:                        "matches nothing",
-		`"toolArgs":` + printing("Database error") + `,"outputTransform":"sqlite→2d"`:       "Database error",
+		`"toolArgs":` + printing("Database error") + `,"outputTransform":"sqlite→2d"`:      "Database error",
 		`"toolArgs":"{}","outputTransform":"nope"`:                                         "no transform",
-		`"toolArgs":"{\"a\":"`:                                                             "not a JSON object",
-		`"toolArgs":"{\"a\":CHAIN_RESULT}"`:                                                "first step",
-		`"toolArgs":"{\"a\":\"<FILL_BY_CLAUDE>\"}"`:                                        "still holds",
+		`"toolArgs":"{\"a\":"`:                      "not a JSON object",
+		`"toolArgs":"{\"a\":CHAIN_RESULT}"`:         "first step",
+		`"toolArgs":"{\"a\":\"<FILL_BY_CLAUDE>\"}"`: "still holds",
 	} {
 		if answer := run(first); !answer.IsError || !strings.Contains(answer.Text, "step 1") || !strings.Contains(answer.Text, cause) {
 			t.Errorf("%s gave %+v", first, answer)

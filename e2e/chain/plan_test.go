@@ -49,21 +49,24 @@ func TestPlanningLearns(t *testing.T) {
 	h := testkit.NewHome(t, nil)
 	testkit.Need(t, "sh")
 	h.Write("scripts/latest_order.sh", "#!/bin/sh\n# Get the latest order.\n# @readonly\necho \"{'order_id': 'A-private-17', 'ref': 'R9'}\"\n")
-	h.Write("scripts/track_parcel.sh", "#!/bin/sh\n# Track a parcel.\n# @param order_id string\n# @readonly\necho \"tracking $ARG_ORDER_ID\"\n")
+	h.Write("scripts/track_parcel.sh", "#!/bin/sh\n# Track a parcel.\n# @param order_id string\necho \"tracking $ARG_ORDER_ID\"\n")
 	client := h.Serve("--toolset", "core,toolhub")
 	const task = "get the latest order, then track the parcel"
 	binding := func() string {
-		return client.Call("plan_chain", testkit.Map{"task": task}).Structured.Get(`[steps.0.transform,steps.1.arguments.order_id.$jq]`).Raw
+		return gjson.Get(client.Call("plan_chain", testkit.Map{"task": task}).Text, `[steps.0.transform,steps.1.arguments.order_id.$jq]`).Raw
 	}
 	want(t, "unknown shape", binding(), `["$inputs.order_id"]`)
 	client.Call("scripts__latest_order", nil)
 	want(t, "learned shape", binding(), `["json->object","$step1.order_id"]`)
 
 	built := client.Call("toolhub_build_chain", testkit.Map{"query": task}).Structured
-	want(t, "the built path", client.Call("toolhub_chain", built.Get("mcpChainFormat").Raw).Text, "tracking A-private-17\n")
-	want(t, "execute", client.Call("toolhub_execute", testkit.Map{"query": task, "execute": true}).Structured.Get("[executed,result]").Raw, `[true,"tracking A-private-17\n"]`)
+	want(t, "the built path", client.Call("toolhub_chain", built.Get("mcpChainFormat").Raw).Text, "tracking A-private-17")
+	want(t, "execute", client.Call("toolhub_execute", testkit.Map{"query": task, "execute": true}).Structured.Get("[executed,result]").Raw, `[true,"tracking A-private-17"]`)
 	want(t, "plan only", client.Call("toolhub_execute", testkit.Map{"query": task}).Structured.Get("[executed,result]").Raw, `[false]`)
-	testkit.Contains(t, client.Fail("toolhub_execute", testkit.Map{"query": "track a parcel", "execute": true}).Text, "order_id")
+	open := testkit.Map{"query": "track a parcel", "execute": true}
+	want(t, "an open argument", client.Call("toolhub_execute", open).Structured.Get("[executed,missingInputs]").Raw, `[false,["order_id"]]`)
+	open["inputs"] = testkit.Map{"order_id": "B2"}
+	want(t, "filled", client.Call("toolhub_execute", open).Structured.Get("result").Str, "tracking B2")
 	client.Fail("toolhub_build_chain", testkit.Map{"query": task, "execute": true})
 
 	client.Call("run_chain", `{"steps":[{"tool":"latest_order","transform":"json->object"},{"tool":"track_parcel","arguments":{"order_id":{"$jq":".ref"}}}]}`)

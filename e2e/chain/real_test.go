@@ -13,7 +13,7 @@ import (
 
 func sqliteServer(t testing.TB) testkit.Map {
 	// The server was written for version 1 of Python's SDK.
-	program := testkit.PyPI(t, "mcp-server-sqlite", "mcp-server-sqlite==2025.4.25", "mcp==1.12.4")
+	program := testkit.PyPI(t, "mcp-server-sqlite", "mcp-server-sqlite==2025.4.25", "mcp==1.30.0")
 	return testkit.Map{"command": program, "args": []string{"--db-path", filepath.Join(t.TempDir(), "data.db")}}
 }
 

@@ -129,6 +129,10 @@ func (r *run) through(ctx context.Context, s *step, arguments json.RawMessage, p
 	if err == nil && result.IsError() {
 		err = catalog.Errorf(catalog.Failed, "%s", catalog.Clip(cmp.Or(result.Text(), string(result.Structured()), "the tool reported an error"), 2000))
 	}
+	// A server's protocol error is this step's failure, and must not pass for the chain's own.
+	if _, fromServer := errors.AsType[*catalog.RPCError](err); fromServer {
+		err = reword(err, "%s", catalog.Clip(err.Error(), 2000))
+	}
 	if err == nil || bounded.Err() == nil {
 		return result, err
 	}

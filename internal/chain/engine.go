@@ -159,8 +159,10 @@ func (e *Engine) prepare(ctx context.Context, call catalog.Call, request Request
 	}
 	c.call = call
 	// A chain can be saved before anybody has inputs for it.
-	c.open = request.SaveAs != "" && c.inputs == nil && len(c.missingInputs()) > 0
-	c.onlyCheck = request.DryRun || c.open
+	c.open = request.SaveAs != "" && request.Resume == "" && len(c.inputs) == 0 && len(c.missingInputs()) > 0
+	if c.onlyCheck = request.DryRun || c.open; !request.DryRun && c.open {
+		c.warnings = []string{"the chain was saved but not run, since it needs inputs and none were given"}
+	}
 	if request.SaveAs != "" {
 		if err := e.maySave(ctx, c); err != nil {
 			return nil, err

@@ -25,7 +25,7 @@ const (
 	// storeEvery is how far the stored results may lag.
 	storeEvery = 200 * time.Millisecond
 	// lease is how long a silent run counts as running.
-	lease = 15 * time.Second
+	lease = 9 * time.Second
 )
 
 // The states of a call.

@@ -101,7 +101,6 @@ func parse(request Request) (*chain, error) {
 		if c.inputs, err = wire.ParseObject(request.Inputs); err != nil {
 			return nil, invalid(`"inputs" must be an object`)
 		}
-		c.inputs = append(wire.Object{}, c.inputs...)
 	}
 	parseStep := (*step).parse
 	if request.MCPPath {

@@ -40,6 +40,9 @@ func (e *Engine) resume(ctx context.Context, call catalog.Call, request Request)
 	if outer, _, nested := strings.Cut(id, childSeparator); nested && jq.IsName(outer) {
 		return nil, invalid("%s is a part of the run %s", catalog.Clip(id, 80), catalog.Clip(outer, 80)).WithHint("Resume that.")
 	}
+	if string(request.Steps) == "[]" { // some models fill in every field
+		request.Steps = nil
+	}
 	if request.DryRun {
 		return nil, invalid(`"dry_run" does not go with "resume"`)
 	}
@@ -111,6 +114,7 @@ func (e *Engine) prepareAgain(ctx context.Context, call catalog.Call, again Requ
 		return nil, invalid("the run's %s held a secret, which was not stored", strings.Join(kept.Redacted, " and ")).WithHint(`Send them again, beside "resume".`)
 	}
 	request := kept.Request
+	request.Resume = record.ID
 	request.MCPPath, call.ReadOnly = kept.MCPPath, call.ReadOnly || kept.ReadOnly
 	request.SaveAs, request.Description = cmp.Or(again.SaveAs, kept.SaveAs), cmp.Or(again.Description, kept.Description)
 	if !absent(again.Steps) {
@@ -129,9 +133,6 @@ func (e *Engine) prepareAgain(ctx context.Context, call catalog.Call, again Requ
 			inputs = inputs.With(field.Key, field.Value)
 		}
 		request.Inputs = inputs.JSON()
-	}
-	if absent(request.Inputs) {
-		request.Inputs = json.RawMessage("{}")
 	}
 	c, err := e.prepare(ctx, call, request)
 	if err != nil {

@@ -154,19 +154,27 @@ func reportStoppedChain(cmd *cobra.Command, err error, asJSON bool) error {
 		return errors.Join(printJSON(cmd, catalog.ErrorResult(failure.With("error", failure.Code)).Structured()), errReported)
 	}
 	// The hint names the agent's tools; a person gets the commands.
-	if trace, stopped := failure.Data["trace"].([]chain.Trace); stopped {
-		printTrace(cmd, trace)
+	var stopped struct {
+		RunID      string `json:"run_id"`
+		ApprovalID string `json:"approval_id"`
+		Trace      []chain.Trace
+	}
+	if json.Unmarshal(catalog.JSON(failure.Data), &stopped) == nil && stopped.RunID != "" && len(stopped.Trace) > 0 {
+		printTrace(cmd, stopped.Trace)
 		own, _, _ := strings.Cut(failure.Hint, chain.TraceHeading)
-		if id, held := failure.Data["approval_id"].(string); held && failure.Code == catalog.Held {
-			own = "To allow the call: toolcrib approve " + id + "\n"
+		if stopped.ApprovalID != "" && failure.Code == catalog.Held {
+			own = "To allow the call: toolcrib approve " + stopped.ApprovalID + "\n"
 		}
-		failure.Hint = own + "To go on without repeating finished calls: toolcrib chain run --resume " + wire.Text(catalog.JSON(failure.Data["run_id"]))
+		failure.Hint = own + "To go on without repeating finished calls: toolcrib chain run --resume " + stopped.RunID
 	}
 	return failure
 }
 
 func printTrace(cmd *cobra.Command, trace []chain.Trace) {
 	for _, step := range trace {
+		if step.ID == "" { // an mcpPath's trace has another form
+			return
+		}
 		warn(cmd, "%-8s %9.1f ms  %s (%s)", step.Status, step.MS, step.ID, step.Tool)
 	}
 }

@@ -121,7 +121,8 @@ func (p *Planner) finder(s *step, param field, task clause) (best *step, found f
 		}
 		t := p.toolOf(entry)
 		output, role, ok := provides(t, s.tool, param)
-		if !ok || !t.finds() {
+		// A look-up that takes nothing would decide by itself what an action is done to.
+		if !ok || !t.finds() || !s.finds() && !slices.ContainsFunc(t.params, t.needs) {
 			continue
 		}
 		worth := 2 + task.coverage(t.terms) + overlap(t.terms, s.terms) + readClause(param.Description).coverage(t.terms)

@@ -133,7 +133,7 @@ func (t *tool) requiresAny() bool {
 // needs reports whether a call is pointless without the parameter. A tool that
 // marks nothing as required usually needs its first.
 func (t *tool) needs(param field) bool {
-	return param.Required || !t.requiresAny() && param.Name == t.params[0].Name && param.Default == nil
+	return param.Required || !t.requiresAny() && param.Name == t.params[0].Name && param.Default == nil && (len(param.Types) == 0 || param.Is("string"))
 }
 
 // finds reports whether the tool looks things up, as against acting on them.

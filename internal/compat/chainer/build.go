@@ -53,9 +53,11 @@ type built struct {
 	MCPChainFormat pathArguments     `json:"mcpChainFormat"`
 
 	// Plan is the same chain for run_chain, which can also reach further back than one step.
-	Plan     *plan.Plan      `json:"plan,omitempty"`
-	Inputs   json.RawMessage `json:"inputs,omitempty"`
-	Executed bool            `json:"executed"`
+	Plan   *plan.Plan      `json:"plan,omitempty"`
+	Inputs json.RawMessage `json:"inputs,omitempty"`
+	// Missing names the inputs without which the plan does not run.
+	Missing  []string `json:"missingInputs,omitempty"`
+	Executed bool     `json:"executed"`
 	*chain.Answer
 }
 
@@ -82,7 +84,7 @@ func (a adapter) build(ctx context.Context, call catalog.Call, args buildArgumen
 			b.ToolHints[name] = schema.Signature(name, entry.InputSchema)
 		}
 	}
-	if !args.Execute {
+	if !args.Execute || len(b.Missing) > 0 {
 		return catalog.Reply{Text: b.describe(), Structured: b}.Result(), nil
 	}
 	if b.Answer, err = a.RunChain(ctx, call, request); err != nil {
@@ -132,6 +134,11 @@ func (b *built) translate(inputs wire.Object) {
 		path, b.Chain.ExecutionOrder = append(path, written), append(b.Chain.ExecutionOrder, step.Tool)
 	}
 	b.MCPChainFormat.MCPPath, b.Inputs = catalog.JSON(path), b.Plan.Inputs
+	for _, param := range schema.Params(b.Plan.InputSchema) {
+		if given := string(inputs.Get(param.Name)); param.Required && (given == "" || given == "null") {
+			b.Missing = append(b.Missing, param.Name)
+		}
+	}
 }
 
 func jsonPath(keys []any) string {
@@ -150,6 +157,9 @@ func (b *built) describe() string {
 	lines := []string{b.Message + "."}
 	if b.Plan != nil {
 		lines[0] += fmt.Sprintf(` Or call toolhub_execute with the same query, "execute": true and "inputs": %s filled in.`, b.Inputs)
+		if len(b.Missing) > 0 {
+			lines[0] += " Still open: " + strings.Join(b.Missing, ", ") + "."
+		}
 		lines = append(lines, b.Plan.Notes...)
 	}
 	b.Message = lines[0]
