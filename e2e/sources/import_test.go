@@ -91,6 +91,9 @@ func TestToolBoxVariables(t *testing.T) {
 	h.Write("../graph.json", plannerGraph)
 	wantEqual(t, state(), `["loaded",2]`)
 	testkit.Contains(t, client.Call("toolhub_discover", nil).Text, "absent", "no-such-program")
-	h.Run("forget", "report")
+	h.Run("hide", "report")
+	testkit.Lacks(t, h.Run("find", "makes charts"), "report")
+	testkit.Contains(t, h.Run("describe", "report"), "Makes charts")
+	h.Run("hide", "--delete", "report")
 	testkit.Contains(t, h.Fail("describe", "report"), "no tool is named")
 }

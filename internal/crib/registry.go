@@ -69,8 +69,8 @@ type Registered struct {
 }
 
 // Register adds or replaces described-only entries: all of them, or none. Given
-// the name of an entry with a source of its own, it sets that entry's notes and
-// shows it again if it was hidden. Text from anyone but a person is marked.
+// the name of an entry with a source of its own, it sets that entry's notes.
+// A hidden entry is shown again. Text from anyone but a person is marked.
 func (c *Crib) Register(ctx context.Context, caller catalog.Caller, registrations ...catalog.Registration) ([]Registered, error) {
 	snapshot, err := c.Settled(ctx)
 	if err != nil {
@@ -92,7 +92,10 @@ func (c *Crib) Register(ctx context.Context, caller catalog.Caller, registration
 		if len(subjects) == 1 {
 			name = subjects[0].Name
 			r.Server, r.Name = "", name
-			remove.Registrations, remove.Hidden = append(remove.Registrations, about()[name]...), append(remove.Hidden, name)
+			remove.Registrations = append(remove.Registrations, about()[name]...)
+		}
+		if known := snapshot.Entry(name); known != nil && known.Unsearchable {
+			remove.Hidden = append(remove.Hidden, name)
 		}
 		r.AgentWritten, r.NotesOnly = r.AgentWritten || !caller.Person, r.NotesOnly || len(subjects) > 0
 		outcomes[i] = Registered{Name: name, Added: len(subjects) == 0 && snapshot.Entry(name) == nil, Joined: len(subjects) > 0}
@@ -132,21 +135,25 @@ func (c *Crib) Unregister(ctx context.Context, caller catalog.Caller, name strin
 		return false, err
 	}
 	loaded := c.registry.loaded.Load()
-	if slices.Contains(loaded.Hidden, entry.Name) {
+	remove := catalog.Registry{Registrations: overlay.About(snapshot, loaded.Registrations)[entry.Name], Hidden: []string{entry.Name}}
+	if entry.Kind == catalog.KindRegistered {
+		return false, c.editRegistry(ctx, remove, catalog.Registry{})
+	}
+	if remove.Registrations == nil && slices.Contains(loaded.Hidden, entry.Name) {
 		return false, catalog.Errorf(catalog.NotFound, "%s is hidden already", entry.Name).WithHint("Register its name to show it again.")
 	}
-	var add catalog.Registry
-	if hidden = entry.Kind != catalog.KindRegistered; hidden {
-		add.Hidden = []string{entry.Name}
-	}
-	return hidden, c.editRegistry(ctx, catalog.Registry{Registrations: overlay.About(snapshot, loaded.Registrations)[entry.Name]}, add)
+	return true, c.editRegistry(ctx, remove, catalog.Registry{Hidden: remove.Hidden})
 }
 
-// Unhide lets search find an entry that Unregister hid.
-func (c *Crib) Unhide(ctx context.Context, caller catalog.Caller, name string) error {
-	entry, err := c.Resolve(ctx, caller, name)
+// SetHidden takes an entry out of search, or puts it back. It is for a person's fronts.
+func (c *Crib) SetHidden(ctx context.Context, name string, hidden bool) error {
+	entry, err := c.lookUp(ctx, catalog.Caller{ID: catalog.LocalID, Person: true}, name)
 	if err != nil {
 		return err
 	}
-	return c.editRegistry(ctx, catalog.Registry{Hidden: []string{entry.Name}}, catalog.Registry{})
+	change := catalog.Registry{Hidden: []string{entry.Name}}
+	if hidden {
+		return c.editRegistry(ctx, catalog.Registry{}, change)
+	}
+	return c.editRegistry(ctx, change, catalog.Registry{})
 }

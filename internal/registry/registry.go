@@ -15,19 +15,25 @@ func Apply(listing *catalog.Listing, registry catalog.Registry) {
 	if len(registry.Registrations)+len(registry.Hidden)+len(registry.Struck) > 0 {
 		// Its entries point into the listing, and are not shared with anyone yet.
 		sourced := catalog.NewSnapshot(catalog.Listing{Entries: listing.Entries})
-		for _, name := range registry.Hidden {
-			if entry := sourced.Entry(name); entry != nil {
-				entry.Unsearchable = true
-			}
-		}
 		listing.Edges = Without(sourced, listing.Edges, registry.Struck)
 		standalone := annotate(sourced, registry.Registrations)
 		listing.Entries = append(listing.Entries, standalone...)
+		hide(listing.Entries, registry.Hidden)
 	}
 	listing.Edges = slices.Concat(registry.Edges, listing.Edges)
 	slices.SortStableFunc(listing.Edges[len(registry.Edges):], func(a, b catalog.Edge) int {
 		return strings.Compare(string(a.Origin), string(b.Origin)) // "declared" sorts first
 	})
+}
+
+func hide(entries []catalog.Entry, names []string) {
+	hidden := make(map[string]bool, len(names))
+	for _, name := range names {
+		hidden[name] = true
+	}
+	for i := range entries {
+		entries[i].Unsearchable = entries[i].Unsearchable || hidden[entries[i].Name]
+	}
 }
 
 // annotate adds notes to the entries that registrations name, and gives entries for the others.
@@ -47,7 +53,7 @@ func annotate(sourced *catalog.Snapshot, registrations []catalog.Registration) [
 		}
 		if len(subjects) == 0 && !r.NotesOnly {
 			standalone = append(standalone, catalog.Entry{
-				Server: r.Server, Tool: r.Name, Kind: catalog.KindRegistered, Description: r.Description,
+				Name: catalog.Name(r.Server, r.Name), Server: r.Server, Tool: r.Name, Kind: catalog.KindRegistered, Description: r.Description,
 				InputSchema: r.InputSchema, OutputSchema: r.OutputSchema, Keywords: r.Keywords, Meta: r.Meta, AgentWritten: r.AgentWritten,
 			})
 		}
