@@ -88,3 +88,9 @@ type Fault struct {
 	Cause   string `json:"cause"`
 	Hint    string `json:"hint,omitempty"`
 }
+
+// DefinitionBytes is the size of what a model reads of a listed tool.
+func (e *Entry) DefinitionBytes() int { return len(e.Name) + len(e.Description) + len(e.InputSchema) }
+
+// Tokens estimates a text's tokens at four bytes each; every model counts them differently.
+func Tokens(bytes int) int { return (bytes + 3) / 4 }

@@ -23,6 +23,8 @@ func newEvalCommand() *cobra.Command {
 	options := eval.Options{Open: openCrib}
 	cmd.Flags().StringVar(&options.Split, "split", "", `the queries to score, or "all" (default "dev" if there is one)`)
 	cmd.Flags().StringVar(&options.Model, "model", "", `a model as the config names one, such as "multilingual" or "none"`)
+	cmd.Flags().StringVar(&options.Learn, "learn", "", "first replay `N` train queries of each tool as usage, or \"all\"")
+	cmd.Flags().BoolVar(&options.LearnHalf, "half", false, "with --learn, replay for every second tool only")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		set, err := eval.Load(args[0])

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/learn"
 	"toolcrib/internal/store"
 )
 
@@ -29,13 +30,15 @@ type Finished struct {
 	Record store.Call
 }
 
-// callLog batches the record of every call off the call's path.
+// callLog batches the record of every call and search off the call's path.
 type callLog struct {
 	writing sync.Mutex
 	waiting chan struct{}
 
-	mu        sync.Mutex
-	unwritten []store.Call
+	mu       sync.Mutex
+	calls    []store.Call
+	searches []store.Search
+	teaches  bool
 }
 
 func (c *Crib) openCallLog(context.Context) error {
@@ -56,7 +59,7 @@ func (c *Crib) writeCallLog(ctx context.Context) {
 		if !pause(ctx, logLag) {
 			return
 		}
-		if err := c.flushCalls(context.WithoutCancel(ctx)); err != nil {
+		if err := c.flushCalls(ctx); err != nil {
 			c.Log.Warn("cannot write the call log; will try again", "error", err)
 			nudge(c.callLog.waiting)
 		}
@@ -75,7 +78,7 @@ func (c *Crib) OnFinished(observe func(*Finished)) {
 
 func (c *Crib) record(ctx context.Context, done *Finished) {
 	r := &done.Record
-	r.Caller, r.SearchID = done.Call.Caller.ID, catalog.Clip(done.Call.SearchID, 64)
+	r.Caller, r.Client, r.SearchID = done.Call.Caller.ID, done.Call.Caller.Client, catalog.Clip(done.Call.SearchID, 64)
 	r.ArgumentBytes, r.ResultBytes = len(done.Call.Arguments), len(done.Result)
 	if done.Entry != nil {
 		r.Entry, r.Kind = done.Entry.Name, done.Entry.Kind
@@ -115,34 +118,67 @@ func outcomeOf(ctx context.Context, done *Finished) (catalog.Code, string) {
 	return catalog.Failed, text
 }
 
-func (l *callLog) add(calls ...store.Call) {
+func (l *callLog) add(call store.Call) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.unwritten) < mostUnwritten {
-		l.unwritten = append(l.unwritten, calls...)
+	if len(l.calls) < mostUnwritten {
+		l.calls, l.teaches = append(l.calls, call), l.teaches || call.Teaches()
 	}
 	nudge(l.waiting)
 }
 
-// flushCalls writes out what is waiting. Call it before reading the log.
-func (c *Crib) flushCalls(ctx context.Context) error {
+func (l *callLog) addSearch(search store.Search) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.searches) < mostUnwritten {
+		l.searches = append(l.searches, search)
+	}
+	nudge(l.waiting)
+}
+
+// hasLessons reports whether a call that search could learn from is not written yet.
+func (l *callLog) hasLessons() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.teaches
+}
+
+// flushCalls writes out what is waiting. Call it before reading the logs.
+func (c *Crib) flushCalls(ctx context.Context) (err error) {
 	l := &c.callLog
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.mu.Lock()
-	batch := l.unwritten
-	l.unwritten = nil
+	calls, searches := l.calls, l.searches
+	l.calls, l.searches = nil, nil
 	l.mu.Unlock()
-	if len(batch) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	// A write that its reader gave up on half way could be repeated.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	err := c.store.AddCalls(ctx, batch)
-	if err != nil {
-		l.mu.Lock()
-		l.unwritten = append(batch, l.unwritten...)
-		l.mu.Unlock()
+	if len(searches) > 0 {
+		err = c.store.AddSearches(ctx, searches)
 	}
+	if err == nil && len(calls) > 0 {
+		if err = learn.Tie(ctx, c.store, calls); err == nil {
+			_, err = c.addCalls(ctx, calls)
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil {
+		l.calls, l.searches = append(calls, l.calls...), append(searches, l.searches...)
+	}
+	l.teaches = err == nil && slices.ContainsFunc(l.calls, store.Call.Teaches)
 	return err
+}
+
+func (c *Crib) addCalls(ctx context.Context, calls []store.Call) (int, error) {
+	if !c.Config().Learning || !slices.ContainsFunc(calls, store.Call.Teaches) {
+		return c.store.AddCalls(ctx, calls, nil)
+	}
+	added, err := c.store.AddCalls(ctx, calls, learn.Teach)
+	if err == nil && c.life.Err() == nil {
+		c.refresh(ctx)
+	}
+	return added, err
 }

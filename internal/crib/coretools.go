@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/schema"
+	"toolcrib/internal/wire"
 )
 
 const callSchema = `{"type":"object","properties":{"name":{"type":"string"},` +
@@ -59,19 +58,18 @@ func unwrapCall(call catalog.Call) (catalog.Call, error) {
 	inner := call
 	inner.Name, inner.Arguments = "", nil
 	var strays []string
-	gjson.ParseBytes(call.Arguments).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for _, field := range wire.AsObject(call.Arguments) {
+		switch field.Key {
 		case "name":
-			inner.Name = strings.Clone(value.Str)
+			inner.Name = wire.Text(field.Value)
 		case "arguments":
-			inner.Arguments = json.RawMessage(value.Raw)
+			inner.Arguments = field.Value
 		case "search_id":
-			inner.SearchID = strings.Clone(value.Str)
+			inner.SearchID = wire.Text(field.Value)
 		default:
-			strays = append(strays, key.Str)
+			strays = append(strays, field.Key)
 		}
-		return true
-	})
+	}
 	cause := ""
 	switch {
 	case inner.Name == "":

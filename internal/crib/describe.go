@@ -3,14 +3,11 @@ package crib
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/schema"
-	"toolcrib/internal/store"
 )
 
 // Description is everything about one entry.
@@ -45,26 +42,6 @@ type Relation struct {
 	Origin    catalog.Origin `json:"origin"`
 }
 
-// Stats sum up an entry's calls. Bad arguments, refusals and cancellations do not count.
-type Stats struct {
-	Calls       int64     `json:"calls"`
-	Failures    int64     `json:"failures"`
-	SuccessRate *float64  `json:"successRate,omitempty"`
-	MeanMS      float64   `json:"meanMs,omitempty"`
-	LastUsed    time.Time `json:"lastUsed,omitzero"`
-}
-
-func statsOf(usage store.Usage) Stats {
-	stats := Stats{Calls: usage.Successes + usage.Failures, Failures: usage.Failures, LastUsed: usage.LastAt}
-	if stats.Calls > 0 {
-		stats.SuccessRate = new(float64(usage.Successes*1000/stats.Calls) / 1000)
-	}
-	if usage.Timed > 0 {
-		stats.MeanMS = float64(usage.Time.Microseconds()/usage.Timed) / 1000
-	}
-	return stats
-}
-
 // Describe gives an entry's description, schemas, relations and statistics.
 func (c *Crib) Describe(ctx context.Context, caller catalog.Caller, name string) (*Description, error) {
 	entry, err := c.Resolve(ctx, caller, name)
@@ -88,15 +65,8 @@ func (c *Crib) Describe(ctx context.Context, caller catalog.Caller, name string)
 	if d.Related, err = c.related(ctx, caller, entry.Name); err != nil {
 		return nil, err
 	}
-	if err := c.flushCalls(ctx); err != nil {
-		return nil, storeError(err)
-	}
-	usage, err := c.store.UsageOf(ctx, entry.Name)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return nil, storeError(err)
-	}
-	d.Stats = statsOf(usage)
-	return d, nil
+	d.Stats, err = c.StatsOf(ctx, entry.Name)
+	return d, err
 }
 
 func (c *Crib) related(ctx context.Context, caller catalog.Caller, name string) ([]Relation, error) {

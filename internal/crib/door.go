@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (c *Crib) Call(ctx context.Context, call catalog.Call) (catalog.Result, err
 		done.Record.Duration = time.Since(started)
 	}
 	if done.Err != nil {
-		done.Result, done.Err = nil, c.redactError(done.Err)
+		done.Result, done.Err = nil, c.redactError(c.prefixed(done.Entry, done.Err))
 	} else if c.Config().Settings.RedactSecretsInOutput != config.Disabled {
 		done.Result = c.RedactJSON(done.Result)
 	}
@@ -139,6 +140,13 @@ func (c *Crib) run(ctx context.Context, entry *catalog.Entry, call catalog.Call)
 		}
 	}()
 	return c.sourceOf(entry).run(ctx, entry, call)
+}
+
+func (c *Crib) prefixed(entry *catalog.Entry, err error) error {
+	if entry == nil || c.tools[entry.Name] == nil || strings.HasPrefix(err.Error(), c.tools[entry.Name].ErrorPrefix) {
+		return err
+	}
+	return fmt.Errorf("%s%w", c.tools[entry.Name].ErrorPrefix, err)
 }
 
 // redactError keeps the error's type, which fronts translate.

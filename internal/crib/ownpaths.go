@@ -2,12 +2,10 @@ package crib
 
 import (
 	"encoding/json"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/pathguard"
+	"toolcrib/internal/wire"
 )
 
 // refuseOwnPaths keeps an upstream that works on files away from our config,
@@ -17,21 +15,17 @@ func (c *Crib) refuseOwnPaths(entry *catalog.Entry, arguments json.RawMessage) e
 		return nil
 	}
 	guard := c.guardFor(entry)
-	var refused string
-	var visit func(_, value gjson.Result) bool
-	visit = func(_, value gjson.Result) bool {
-		if value.Type == gjson.JSON {
-			value.ForEach(visit)
-		} else if value.Type == gjson.String && guard.Covers(value.Str) {
-			refused = strings.Clone(value.Str)
+	for quoted := range wire.Strings(arguments) {
+		const mostBytesPerEscape = len(`\u0000`)
+		if len(quoted) > mostBytesPerEscape*pathguard.LongestPath {
+			continue
 		}
-		return refused == ""
+		if text := wire.Text(quoted); guard.Covers(text) {
+			return catalog.Errorf(catalog.Denied, "%q is inside toolcrib's own folders, which no upstream tool may touch", text).
+				WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
+		}
 	}
-	if visit(gjson.Result{}, gjson.ParseBytes(arguments)) {
-		return nil
-	}
-	return catalog.Errorf(catalog.Denied, "%q is inside toolcrib's own folders, which no upstream tool may touch", refused).
-		WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
+	return nil
 }
 
 type guardKey struct {

@@ -30,6 +30,8 @@ type Tool struct {
 	// Toolset is where the tool is listed; with none it is only found by search.
 	Toolset string
 	Run     Runner
+	// ErrorPrefix starts the text of each of its errors, the door's own included.
+	ErrorPrefix string
 
 	// relays marks a tool whose answer has been through the door; see relay.
 	relays bool

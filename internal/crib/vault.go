@@ -81,11 +81,14 @@ func (c *Crib) secretValues(stored map[string]map[string]string) []string {
 		values = slices.AppendSeq(values, maps.Values(byKey))
 	}
 	for name, server := range c.Config().Servers {
-		// A server that does not expand cannot start, but its literal keys still show in errors.
-		if expanded, err := server.Expand(lookUpIn(stored[name])); err == nil {
-			server = expanded
+		expanded, err := server.Expand(lookUpIn(stored[name]))
+		if err != nil { // it cannot start, but what does expand may still show in errors
+			expanded = server.MapTexts(func(text string) string {
+				value, _ := config.Expand(text, lookUpIn(stored[name]))
+				return value
+			})
 		}
-		values = append(values, secret.InServer(server)...)
+		values = append(values, secret.InServer(expanded)...)
 	}
 	if endpoint := c.Config().Embeddings; endpoint != nil {
 		apiKey, _ := config.Expand(endpoint.APIKey, lookUpIn(nil))

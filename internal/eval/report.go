@@ -15,6 +15,7 @@ type Report struct {
 	Steps *Scores `json:"steps,omitempty"`
 	// Planning is from the queries that are labelled with a chain.
 	Planning *Planning `json:"planning,omitempty"`
+	Learned  *Learned  `json:"learned,omitempty"`
 	// Faults say why the model was not used, if it was not.
 	Faults []catalog.Fault `json:"faults,omitempty"`
 }
@@ -30,6 +31,9 @@ func (r *Report) Figures() []Figure {
 	figures := r.figures("")
 	if r.Steps != nil {
 		figures = append(figures, r.Steps.figures(" from steps")...)
+	}
+	if r.Learned != nil {
+		figures = append(figures, r.Learned.figures()...)
 	}
 	if r.Planning != nil {
 		figures = append(figures, Figure{"planning: tool F1", r.Planning.ToolF1}, Figure{"planning: link F1", r.Planning.LinkF1})

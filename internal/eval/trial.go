@@ -16,6 +16,10 @@ import (
 type Options struct {
 	// Split is as for Set.Split.
 	Split string
+	// Learn, unless "", is how many train queries of each tool to replay first, or
+	// "all". LearnHalf replays them for every second tool only.
+	Learn     string
+	LearnHalf bool
 	// Model and Embeddings are as in the config. Models is the folder of downloaded ones.
 	Model      string
 	Embeddings *config.Embeddings
@@ -43,6 +47,7 @@ var agent = catalog.Caller{ID: catalog.LocalID, Client: "eval"}
 // stages run in order. Each may change the trial's home or add to the report.
 var stages = []func(*trial, context.Context, *Report) error{
 	(*trial).load,
+	(*trial).learn,
 	(*trial).scoreSearch,
 	(*trial).scorePlanning,
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// longestPath is more than any file system takes, so longer texts are content.
-const longestPath = 4096
+// LongestPath is more than any file system takes, so longer texts are content.
+const LongestPath = 4096
 
 // Guard knows some folders, and the places from which relative paths start.
 type Guard struct {
@@ -37,7 +37,7 @@ func New(folders, bases []string) *Guard {
 // Covers reports whether text is a path or a file URL inside one of the
 // folders, also through "..", "~" or a symbolic link.
 func (g *Guard) Covers(text string) bool {
-	if text = strings.TrimSpace(text); text == "" || len(text) > longestPath {
+	if text = strings.TrimSpace(text); text == "" || len(text) > LongestPath {
 		return false
 	}
 	path := expandHome(fromFileURL(text))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/message"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/wire"
 )
 
 // Problem is one way in which a value misses its schema.
@@ -39,10 +41,10 @@ func (p Problem) String() string {
 // has the last word, and a gateway must not refuse what it would accept.
 func Check(schema, value json.RawMessage) []Problem {
 	compiled := compile(schema)
-	if compiled == nil {
+	if value = bytes.TrimSpace(value); compiled == nil || len(value) == 0 {
 		return nil
 	}
-	failure, failed := errors.AsType[*jsonschema.ValidationError](compiled.Validate(decode(gjson.ParseBytes(value))))
+	failure, failed := errors.AsType[*jsonschema.ValidationError](compiled.Validate(decode(value)))
 	if !failed {
 		return nil
 	}
@@ -126,27 +128,32 @@ func (p Param) at(path []string) Param {
 	return p
 }
 
-// decode keeps numbers as written, and is several times faster than encoding/json on long strings.
-func decode(value gjson.Result) any {
-	switch {
-	case value.Type == gjson.Number:
-		return json.Number(value.Raw)
-	case value.IsObject():
+// decode keeps numbers as written, and copies only the strings that have escapes.
+func decode(value []byte) any {
+	switch value[0] {
+	case '{':
 		object := map[string]any{}
-		value.ForEach(func(key, member gjson.Result) bool {
-			object[key.Str] = decode(member)
-			return true
-		})
+		for _, member := range wire.AsObject(value) {
+			object[member.Key] = decode(member.Value)
+		}
 		return object
-	case value.IsArray():
-		array := []any{}
-		value.ForEach(func(_, element gjson.Result) bool {
-			array = append(array, decode(element))
-			return true
-		})
+	case '[':
+		elements, _ := wire.Elements(value) // the value is valid
+		array := make([]any, len(elements))
+		for i, element := range elements {
+			array[i] = decode(element)
+		}
 		return array
 	}
-	return value.Value()
+	// No one keeps the text past the check, and the bytes do not change during it.
+	text := unsafe.String(unsafe.SliceData(value), len(value))
+	switch {
+	case value[0] == '"' && !strings.Contains(text, `\`):
+		return text[1 : len(text)-1]
+	case value[0] == '-' || value[0] >= '0' && value[0] <= '9':
+		return json.Number(text)
+	}
+	return gjson.Parse(text).Value()
 }
 
 var compiledSchemas struct {

@@ -12,7 +12,7 @@ import (
 func TestCallPageGoesOnAfterAnID(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		second := store.Call{At: time.UnixMilli(2000), Entry: "b", Kind: catalog.KindTool, Outcome: catalog.Failed, Duration: 3 * time.Millisecond, Task: "t"}
-		if err := s.AddCalls(t.Context(), []store.Call{{At: time.UnixMilli(1000), Entry: "a"}, second}); err != nil {
+		if _, err := s.AddCalls(t.Context(), []store.Call{{At: time.UnixMilli(1000), Entry: "a"}, second}, nil); err != nil {
 			t.Fatal(err)
 		}
 		whole, err := s.CallPage(t.Context(), 0)

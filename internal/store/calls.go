@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-	"maps"
+	"errors"
 	"slices"
 	"time"
 
@@ -15,6 +15,7 @@ type Call struct {
 	ID     int64
 	At     time.Time
 	Caller string
+	Client string
 	Entry  string
 	Kind   catalog.Kind
 	// Parent is the chain or tool that made the call, if any.
@@ -26,90 +27,69 @@ type Call struct {
 	ResultBytes   int
 	// SearchID and Task are the search that led to the call, and its text.
 	SearchID, Task string
+	// Reported marks a call that toolcrib was told of, and did not see.
+	Reported bool
+	// ImportID, unless 0, identifies a line of an imported log. It is not kept in the call log.
+	ImportID int64
 }
 
-// Usage is an entry's totals over the calls that it was to blame or thank for.
-type Usage struct {
-	Entry               string
-	Successes, Failures int64
-	// Time is the sum over the Timed calls that have a duration.
-	Timed  int64
-	Time   time.Duration
-	LastAt time.Time
+// Teaches reports whether the call says something about how well its entry works.
+func (c Call) Teaches() bool {
+	return c.Kind != catalog.KindManagement && c.Kind != "" && (c.Outcome == catalog.OK || c.Outcome.IsToolFailure())
 }
 
-// AddCalls appends to the call log and updates the totals.
-func (s *Store) AddCalls(ctx context.Context, calls []Call) error {
-	return s.write(ctx, quiet, func(tx *sql.Tx) error {
-		insert, err := tx.PrepareContext(ctx, `INSERT INTO calls (at, caller, entry, kind, parent, outcome, error, micros,
-			argument_bytes, result_bytes, search_id, task) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`)
+// AddCalls appends to the call log, updates the totals and, unless teach is nil,
+// learns from the calls, all in one transaction. It gives how many were new:
+// one whose ImportID was seen before is left out.
+func (s *Store) AddCalls(ctx context.Context, calls []Call, teach Teacher) (added int, err error) {
+	topic := quiet
+	if teach != nil && slices.ContainsFunc(calls, Call.Teaches) {
+		topic = Memories
+	}
+	err = s.write(ctx, topic, func(tx *sql.Tx) error {
+		calls, err := notImportedYet(ctx, tx, calls)
 		if err != nil {
 			return err
 		}
-		defer insert.Close()
-		for _, c := range calls {
-			if _, err := insert.ExecContext(ctx, millis(c.At), storable(c.Caller), storable(c.Entry), string(c.Kind), c.Parent,
-				string(c.Outcome), storable(c.Error), c.Duration.Microseconds(), c.ArgumentBytes, c.ResultBytes,
-				storable(c.SearchID), storable(c.Task)); err != nil {
+		if added = len(calls); topic != quiet {
+			if err := errors.Join(addSuccessions(ctx, tx, calls), teachAll(ctx, tx, calls, teach)); err != nil {
 				return err
 			}
 		}
-		return addUsage(ctx, tx, calls)
-	})
-}
-
-// Add counts a call in, unless its outcome says nothing about the tool.
-func (u *Usage) Add(c Call) {
-	switch {
-	case c.Outcome == catalog.OK:
-		u.Successes++
-	case c.Outcome.IsToolFailure():
-		u.Failures++
-	default:
-		return
-	}
-	if c.Duration > 0 {
-		u.Timed, u.Time = u.Timed+1, u.Time+c.Duration
-	}
-	if c.At.After(u.LastAt) {
-		u.LastAt = c.At
-	}
-}
-
-func addUsage(ctx context.Context, tx *sql.Tx, calls []Call) error {
-	totals := map[string]Usage{}
-	for _, c := range calls {
-		u := totals[c.Entry]
-		if u.Add(c); u.Successes+u.Failures > 0 {
-			totals[c.Entry] = u
-		}
-	}
-	// One order of rows for all, or two replicas could deadlock.
-	for _, entry := range slices.Sorted(maps.Keys(totals)) {
-		u := totals[entry]
-		if _, err := tx.ExecContext(ctx, `INSERT INTO usage (entry, successes, failures, timed, micros, last_at) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (entry) DO UPDATE SET successes = usage.successes + excluded.successes, failures = usage.failures + excluded.failures,
-				timed = usage.timed + excluded.timed, micros = usage.micros + excluded.micros,
-				last_at = CASE WHEN excluded.last_at > usage.last_at THEN excluded.last_at ELSE usage.last_at END`,
-			storable(entry), u.Successes, u.Failures, u.Timed, u.Time.Microseconds(), millis(u.LastAt)); err != nil {
+		if err := insertAll(ctx, tx, `INSERT INTO calls (at, caller, client, entry, kind, parent, outcome, error, micros,
+			argument_bytes, result_bytes, search_id, task, reported) VALUES %s`, calls, func(c Call) []any {
+			return []any{
+				millis(c.At), storable(c.Caller), storable(c.Client), storable(c.Entry), string(c.Kind), c.Parent, string(c.Outcome), storable(c.Error),
+				c.Duration.Microseconds(), c.ArgumentBytes, c.ResultBytes, storable(c.SearchID), storable(c.Task), flag(c.Reported),
+			}
+		}); err != nil {
 			return err
 		}
+		return addUsage(ctx, tx, calls)
+	})
+	return added, err
+}
+
+func notImportedYet(ctx context.Context, tx *sql.Tx, calls []Call) ([]Call, error) {
+	var ids []any
+	for _, c := range calls {
+		if c.ImportID != 0 {
+			ids = append(ids, c.ImportID)
+		}
 	}
-	return nil
-}
-
-const selectUsage = `SELECT entry, successes, failures, timed, micros * 1000, last_at FROM usage`
-
-func usageColumns(u *Usage) []any {
-	return []any{&u.Entry, &u.Successes, &u.Failures, &u.Timed, &u.Time, timeColumn{&u.LastAt}}
-}
-
-// UsageOf gives one entry's totals, or ErrNotFound.
-func (s *Store) UsageOf(ctx context.Context, entry string) (Usage, error) {
-	return one(ctx, s.reader, usageColumns, selectUsage+` WHERE entry = $1`, entry)
+	isNew := map[int64]bool{0: true}
+	for some := range slices.Chunk(ids, 200) {
+		if err := each(ctx, tx, scalar[int64], func(id int64) error {
+			isNew[id] = true
+			return nil
+		}, `INSERT INTO imported_calls (fingerprint) VALUES `+placeholders(len(some), 1)+` ON CONFLICT DO NOTHING RETURNING fingerprint`, some...); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return !isNew[c.ImportID] }), nil
 }
 
 // TrimCalls drops the log's lines from before a time. The totals stay.
 func (s *Store) TrimCalls(ctx context.Context, before time.Time) error {
-	return s.exec(ctx, quiet, `DELETE FROM calls WHERE at < $1`, millis(before))
+	return s.trim(ctx, "calls", before)
 }

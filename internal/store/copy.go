@@ -170,18 +170,6 @@ func portable(value any, declaredType string) (any, int) {
 	return value, 8
 }
 
-func placeholders(values, perRow int) string {
-	var out strings.Builder
-	for i := range values {
-		opening := ", "
-		if i%perRow == 0 {
-			opening = "), ("
-		}
-		fmt.Fprintf(&out, "%s$%d", opening, i+1)
-	}
-	return strings.TrimPrefix(out.String(), "), ") + ")"
-}
-
 // resumeSerials makes new ids follow the copied ones, which SQLite does by itself.
 func (s *Store) resumeSerials(ctx context.Context, tx *sql.Tx, t table) error {
 	for _, c := range t.columns {
@@ -195,12 +183,20 @@ func (s *Store) resumeSerials(ctx context.Context, tx *sql.Tx, t table) error {
 	return nil
 }
 
+// announceCopy raises each topic past its revision on both sides, since rows may be stamped with one.
 func announceCopy(ctx context.Context, from, to *sql.Tx) error {
+	theirs, err := revisions(ctx, from)
+	if err != nil {
+		return err
+	}
+	for topic, revision := range theirs {
+		if _, err := to.ExecContext(ctx, `INSERT INTO revisions (topic, revision) VALUES ($1, $2)
+			ON CONFLICT (topic) DO UPDATE SET revision = revisions.revision + excluded.revision`, string(topic), revision); err != nil {
+			return err
+		}
+	}
 	if _, err := to.ExecContext(ctx, `UPDATE revisions SET revision = revision + 1`); err != nil {
 		return err
 	}
-	return each(ctx, from, scalar[string], func(topic string) error {
-		_, err := to.ExecContext(ctx, `INSERT INTO revisions (topic, revision) VALUES ($1, 1) ON CONFLICT (topic) DO NOTHING`, topic)
-		return err
-	}, `SELECT topic FROM revisions`)
+	return bump(ctx, to, Replaced)
 }

@@ -119,7 +119,8 @@ func TestUsageCountsOnlyWhatTheToolDid(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		at := time.UnixMilli(1_800_000_000_000).UTC()
 		for _, outcome := range []catalog.Code{catalog.OK, catalog.OK, catalog.TimedOut, catalog.Invalid, catalog.Denied, catalog.Cancelled} {
-			noError(t, s.AddCalls(t.Context(), []store.Call{{At: at, Entry: "e", Outcome: outcome, Duration: time.Millisecond, Error: "nul \x00, not UTF-8 \xff"}}))
+			_, err := s.AddCalls(t.Context(), []store.Call{{At: at, Entry: "e", Outcome: outcome, Duration: time.Millisecond, Error: "nul \x00, not UTF-8 \xff"}}, nil)
+			noError(t, err)
 		}
 		noError(t, s.TrimCalls(t.Context(), at.Add(time.Hour)))
 		got, err := s.UsageOf(t.Context(), "e")

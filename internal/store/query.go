@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -23,8 +25,7 @@ func (s *Store) write(ctx context.Context, topic Topic, change func(tx *sql.Tx) 
 	}
 	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
 	if topic != quiet {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO revisions (topic, revision) VALUES ($1, 1)
-			ON CONFLICT (topic) DO UPDATE SET revision = revisions.revision + 1`, string(topic)); err != nil {
+		if err := bump(ctx, tx, topic); err != nil {
 			return err
 		}
 	}
@@ -56,6 +57,46 @@ func found(result sql.Result, err error) error {
 		return ErrNotFound
 	}
 	return err
+}
+
+// insertAll inserts many rows with few statements. The statement has %s for its values.
+func insertAll[T any](ctx context.Context, tx *sql.Tx, statement string, rows []T, values func(T) []any) error {
+	for some := range slices.Chunk(rows, 25) {
+		var args []any
+		for _, row := range some {
+			args = append(args, values(row)...)
+		}
+		if _, err := tx.ExecContext(ctx, fmt.Sprintf(statement, placeholders(len(args), len(args)/len(some))), args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// placeholders gives "($1, $2), ($3, $4)" and the like.
+func placeholders(values, perRow int) string {
+	var out strings.Builder
+	for i := range values {
+		opening := ", "
+		if i%perRow == 0 {
+			opening = "), ("
+		}
+		fmt.Fprintf(&out, "%s$%d", opening, i+1)
+	}
+	return strings.TrimPrefix(out.String(), "), ") + ")"
+}
+
+// trim drops a log's lines from before a time, a few at a go so that other writers get their turn.
+func (s *Store) trim(ctx context.Context, log string, before time.Time) error {
+	for {
+		err := s.execFound(ctx, quiet, `DELETE FROM `+log+` WHERE id IN (SELECT id FROM `+log+` WHERE at < $1 LIMIT 5000)`, millis(before))
+		if errors.Is(err, ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		time.Sleep(20 * time.Millisecond) // SQLite's lock has no queue
+	}
 }
 
 // all reads every row. columns gives the places in a T for a row's values.

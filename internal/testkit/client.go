@@ -20,21 +20,13 @@ type Client struct {
 // Serve starts "toolcrib serve" with these flags and connects to it over stdio.
 func (h *Home) Serve(flags ...string) *Client {
 	h.T.Helper()
-	cmd := h.Command(append([]string{"serve"}, flags...)...)
-	cmd.Stderr = h.T.Output()
-	return Connect(h.T, &mcp.CommandTransport{Command: cmd, TerminateDuration: Patience}, nil)
+	return Connect(h.T, h.Stdio(flags...), nil)
 }
 
 // Connect connects over any transport, until the test ends.
 func Connect(t testing.TB, transport mcp.Transport, options *mcp.ClientOptions) *Client {
 	t.Helper()
-	client := mcp.NewClient(&mcp.Implementation{Name: "testkit", Version: "1"}, options)
-	session, err := client.Connect(context.Background(), transport, nil)
-	if err != nil {
-		t.Fatalf("connect: %v", err)
-	}
-	t.Cleanup(func() { _ = session.Close() })
-	return &Client{session, t}
+	return ConnectAs(t, transport, "", options)
 }
 
 // Answer is a tool's result.

@@ -2,6 +2,7 @@ CREATE TABLE calls (
     id             BIGSERIAL PRIMARY KEY,
     at             BIGINT NOT NULL,
     caller         TEXT NOT NULL,
+    client         TEXT NOT NULL,
     entry          TEXT NOT NULL,
     kind           TEXT NOT NULL,
     parent         TEXT NOT NULL,
@@ -11,7 +12,8 @@ CREATE TABLE calls (
     argument_bytes BIGINT NOT NULL,
     result_bytes   BIGINT NOT NULL,
     search_id      TEXT NOT NULL,
-    task           TEXT NOT NULL
+    task           TEXT NOT NULL,
+    reported       BIGINT NOT NULL
 );
 CREATE INDEX calls_by_time ON calls (at);
 CREATE INDEX calls_by_entry ON calls (entry, id);

@@ -1,0 +1,153 @@
+package toolselect
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/config"
+	"toolcrib/internal/crib"
+)
+
+// isLog looks at a file's first line.
+func isLog(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 64<<10)) // what cannot be read is not recognised
+	line, _, _ := bytes.Cut(bytes.TrimSpace(config.DecodeText(start)), []byte("\n"))
+	_, ok := parseLine(string(line))
+	return ok
+}
+
+// readLog skips what is not a record, such as a last line that a crash tore.
+func readLog(path string) (reports []crib.Report, notes []string, err error) {
+	const mostNotes = 10
+	if path == "" {
+		return nil, nil, nil
+	}
+	doc, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	repeats := map[int64]int{}
+	number, skipped := 0, 0
+	for line := range strings.Lines(string(decodeLog(doc))) {
+		report, ok := parseLine(line)
+		switch number++; {
+		case ok:
+			// Lines that are the same are still different uses.
+			same := fingerprint(report.At.UnixMilli(), report.Tool, report.Task, report.Success)
+			report.ImportID = fingerprint(same, repeats[same])
+			reports, repeats[same] = append(reports, report), repeats[same]+1
+		case strings.TrimSpace(line) != "":
+			if skipped++; skipped <= mostNotes {
+				notes = append(notes, fmt.Sprintf("%s:%d: skipped, as it is not a whole record with a tool and a success", path, number))
+			}
+		}
+	}
+	if skipped > mostNotes {
+		notes = append(notes, fmt.Sprintf("%s: skipped %d more such lines", path, skipped-mostNotes))
+	}
+	return reports, notes, nil
+}
+
+// decodeLog keeps a line that was torn inside a character from making the whole file pass for Windows-1252.
+func decodeLog(doc []byte) []byte {
+	whole := bytes.LastIndexByte(doc, '\n') + 1
+	if bytes.IndexByte(doc, 0) >= 0 { // UTF-16 or UTF-32
+		whole = len(doc)
+	}
+	return append(config.DecodeText(doc[:whole:whole]), config.DecodeText(doc[whole:])...)
+}
+
+func parseLine(line string) (report crib.Report, ok bool) {
+	if !gjson.Valid(line) {
+		return report, false
+	}
+	hasOutcome, toolsOwn := false, true
+	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "timestamp":
+			report.At = parseTime(value)
+		case "tool":
+			report.Tool = strings.TrimSpace(value.Str)
+		case "task":
+			report.Task = value.Str
+		case "success":
+			report.Success, hasOutcome = value.Bool(), value.IsBool()
+		case "durationMs":
+			report.Duration = duration(min(max(0, value.Float()), 1e9))
+		case "notes":
+			report.Notes = value.Str
+		case "outcome": // toolcrib's own export has refusals and bad arguments too
+			code := catalog.Code(value.Str)
+			toolsOwn = code == catalog.OK || code.IsToolFailure()
+		}
+		return true
+	})
+	if ok = hasOutcome && report.Tool != ""; !toolsOwn {
+		report.Tool = ""
+	}
+	return report, ok
+}
+
+// parseTime gives the zero time, which stands for now, for what it cannot read.
+func parseTime(value gjson.Result) time.Time {
+	if value.Type == gjson.Number {
+		return time.UnixMilli(value.Int())
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
+		if at, err := time.Parse(layout, value.Str); err == nil {
+			return at
+		}
+	}
+	return time.Time{}
+}
+
+func fingerprint(parts ...any) int64 {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
+	return int64(binary.BigEndian.Uint64(sum[:]) | 1)
+}
+
+// unlogged makes a report with no task of each use that the totals count and the log lacks.
+func unlogged(totals map[string]savedTool, logged []crib.Report) (reports []crib.Report) {
+	const most = 100_000 // of each outcome, in case a count is damaged
+	type outcome struct {
+		tool    string
+		success bool
+	}
+	counts := map[outcome]int{}
+	for _, report := range logged {
+		counts[outcome{report.Tool, report.Success}]++
+	}
+	for _, name := range slices.Sorted(maps.Keys(totals)) {
+		tool := totals[name]
+		successes := min(most, max(0, tool.SuccessCount-counts[outcome{name, true}]))
+		failures := min(most, max(0, tool.FailCount-counts[outcome{name, false}]))
+		at := parseTime(gjson.Result{Type: gjson.String, Str: tool.LastUsed})
+		// Their order is unknown, so the two outcomes are mixed evenly.
+		for s, f := 0, 0; s < successes || f < failures; {
+			report := crib.Report{Tool: name, At: at, Duration: duration(min(max(0, tool.AvgDurationMS), 1e9))}
+			if report.Success = f == failures || s < successes && (2*s+1)*failures < (2*f+1)*successes; report.Success {
+				report.ImportID, s = fingerprint(name, true, s), s+1
+			} else {
+				report.ImportID, f = fingerprint(name, false, f), f+1
+			}
+			reports = append(reports, report)
+		}
+	}
+	return reports
+}
