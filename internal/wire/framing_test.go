@@ -45,7 +45,7 @@ func events(t *testing.T, in io.Reader, limit int) []string {
 }
 
 func TestLines(t *testing.T) {
-	const limit = 200_000
+	const limit = 300_000
 	fits, large := strings.Repeat("x", limit), `{"result":{"id":1,"t":"`+strings.Repeat(`\"`, limit)+`"},"id":7}`
 	got := lines(t, strings.NewReader("\xef\xbb\xbfa\r\n\n  \n"+fits+"\r\n"+large+"\nlast"), limit)
 	if want := []string{"a", fits, "refused 7", "last"}; !slices.Equal(got, want) {

@@ -18,7 +18,8 @@ type LineReader struct {
 
 // NewLineReader reads lines of at most limit bytes.
 func NewLineReader(in io.Reader, limit int) *LineReader {
-	return &LineReader{in: bufio.NewReaderSize(in, 64<<10), limit: limit}
+	// A line that fits is copied once. Pages of the buffer that no line reaches take no memory.
+	return &LineReader{in: bufio.NewReaderSize(in, 256<<10), limit: limit}
 }
 
 // Next gives the next line that is not blank, trimmed, in memory of its own.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/wire"
@@ -21,13 +22,16 @@ type pipe struct {
 	ctx      context.Context
 	close    context.CancelCauseFunc
 	watching sync.Once
+	// turn wakes the goroutine on standby, if there is one, to read.
+	turn       chan struct{}
+	standingBy atomic.Bool
 }
 
 // ServeStdio serves the home's owner until in ends, then answers what is in
 // flight and shuts the server down. When ctx ends, or out breaks, running calls
 // are cancelled instead.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	p := &pipe{server: s, in: wire.NewLineReader(in, wire.MaxMessageBytes), out: wire.NewLineWriter(out)}
+	p := &pipe{server: s, in: wire.NewLineReader(in, wire.MaxMessageBytes), out: wire.NewLineWriter(out), turn: make(chan struct{})}
 	p.session = &session{name: rand.Text(), notices: p}
 	p.ctx, p.close = context.WithCancelCause(ctx)
 	defer p.session.end()
@@ -44,7 +48,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 }
 
 // read takes messages until one is a request that may take time. It then serves
-// that request itself and leaves reading to a new goroutine, so the request
+// that request itself and leaves reading to another goroutine, so the request
 // does not wait for a thread to wake.
 func (p *pipe) read() {
 	for {
@@ -73,10 +77,34 @@ func (p *pipe) read() {
 		case requests[0].request.Method == wire.MethodSetLevel:
 			requests[0].answer(p.deliver)
 		default:
-			go p.read()
-			requests[0].answer(p.deliver)
-			return
+			p.handOver()
+			if requests[0].answer(p.deliver); !p.standBy() {
+				return
+			}
 		}
+	}
+}
+
+func (p *pipe) handOver() {
+	select {
+	case p.turn <- struct{}{}:
+	default:
+		go p.read()
+	}
+}
+
+// standBy keeps one goroutine for the next turn, since growing a new one's stack
+// is a sixth of a small call's cost. It reports whether the turn has come.
+func (p *pipe) standBy() bool {
+	if p.standingBy.Swap(true) {
+		return false
+	}
+	defer p.standingBy.Store(false)
+	select {
+	case <-p.turn:
+		return true
+	case <-p.ctx.Done():
+		return false
 	}
 }
 
