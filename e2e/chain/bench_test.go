@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 // BenchmarkThreeSteps alternates a chain with the same calls through call_tool,
 // on the reference server, and reports the medians and their ratio.
 func BenchmarkThreeSteps(b *testing.B) {
-	everything := testkit.Npm(b, "mcp-server-everything", "@modelcontextprotocol/server-everything@2026.8.31")
+	everything := testkit.NodeProgram(b, "mcp-server-everything", "@modelcontextprotocol/server-everything@2026.8.31")
 	client := testkit.NewHome(b, testkit.Map{"mcpServers": testkit.Map{"e": testkit.Map{"command": everything}}}).Serve()
 	const next = `,{"tool":"e__echo","arguments":{"message":{"$jq":"."}}}`
 	ways := []func() string{
@@ -49,7 +50,7 @@ func BenchmarkThreeSteps(b *testing.B) {
 }
 
 // BenchmarkRows passes rows from the real SQLite server to a second step. On
-// Linux it also reports the gateway's peak memory.
+// Linux it also reports the gateway's peak memory and processor time.
 func BenchmarkRows(b *testing.B) {
 	for _, rows := range []int{25_000, 50_000, 100_000, 200_000} {
 		b.Run(strconv.Itoa(rows), func(b *testing.B) {
@@ -67,6 +68,12 @@ func BenchmarkRows(b *testing.B) {
 			if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
 				kilobytes, _ := strconv.ParseFloat(string(peak[1]), 64)
 				b.ReportMetric(kilobytes/1024, "peak-MB")
+			}
+			// The gateway's own time shows through the servers' and a busy machine's.
+			if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", serve.Process.Pid)); err == nil {
+				var user, system float64
+				_, _ = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
+				b.ReportMetric((user+system)*10/float64(b.N), "gateway-cpu-ms")
 			}
 		})
 	}

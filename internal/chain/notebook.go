@@ -42,7 +42,7 @@ type notebook struct {
 	mu      sync.Mutex
 	timer   *time.Timer
 	runs    []finishedRun
-	links   map[store.ChainLink]bool
+	links   map[[3]string]store.ChainLink
 	samples map[string]catalog.Result
 	// due holds when each tool's result is next wanted.
 	due map[string]time.Time
@@ -101,10 +101,10 @@ func (n *notebook) addLinks(links []store.ChainLink) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.links == nil {
-		n.links = map[store.ChainLink]bool{}
+		n.links = map[[3]string]store.ChainLink{}
 	}
 	for _, link := range links {
-		n.links[link] = true
+		n.links[[3]string{link.Source, link.Target, link.Param}] = link
 	}
 	n.scheduleLocked()
 }
@@ -140,7 +140,7 @@ func (n *notebook) flush(ctx context.Context) error {
 	for _, run := range runs {
 		notes.Runs = append(notes.Runs, redactRun(n.door, run.record, run.trace))
 	}
-	notes.Links = slices.DeleteFunc(slices.Collect(maps.Keys(links)), func(link store.ChainLink) bool {
+	notes.Links = slices.DeleteFunc(slices.Collect(maps.Values(links)), func(link store.ChainLink) bool {
 		text := strings.Join([]string{link.Param, link.Path, link.Transform}, " ")
 		return len(text) > 500 || text != catalog.Visible(wire.Text(n.door.Redact(wire.Quote(text))))
 	})

@@ -3,6 +3,7 @@ package crib_test
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 
 	"toolcrib/internal/catalog"
@@ -13,6 +14,7 @@ import (
 )
 
 func TestRunsAndChainsBelongToTheirCaller(t *testing.T) {
+	t.Setenv("TOOLCRIB_KEY", strings.Repeat("ab", 32))
 	storetest.EachLocation(t, func(t *testing.T, location string) {
 		options := crib.Options{Home: config.Home{Dir: t.TempDir(), Isolated: true}}
 		if store.IsURL(location) {

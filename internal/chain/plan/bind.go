@@ -12,12 +12,11 @@ import (
 	"toolcrib/internal/search/words"
 )
 
-// bind fills parameters from earlier steps: first as earlier runs did, then
-// wherever the names, the schemas and the task's wording agree well enough.
+// bind fills parameters from earlier steps wherever
+// the names, the schemas and the task's wording agree well enough.
 func (p *Planner) bind(ctx context.Context, steps []*step) {
 	likeness := p.likeness(ctx, steps)
 	for at, s := range steps {
-		p.bindAsBefore(steps[:at], s)
 		var options []*link
 		for back, source := range slices.Backward(steps[:at]) {
 			for _, param := range s.params {
@@ -56,22 +55,6 @@ func (l *link) repeats(s *step) bool {
 		}
 	}
 	return false
-}
-
-func (p *Planner) bindAsBefore(earlier []*step, s *step) {
-	for _, before := range p.Links {
-		param := slices.IndexFunc(s.params, func(f field) bool { return f.Name == before.Param })
-		if before.Target != s.Name || param < 0 {
-			continue
-		}
-		expr, err := jq.Compile(before.Path)
-		for _, source := range slices.Backward(earlier) {
-			if source.Name == before.Source && err == nil && expr.Path() != nil {
-				l := &link{source: source, output: field{keys: expr.Path().Keys}, param: s.params[param], transform: before.Transform, sure: true}
-				l.apply(s)
-			}
-		}
-	}
 }
 
 // pairing is an output that might fill a parameter.

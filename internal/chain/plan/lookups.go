@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/jq"
 	"toolcrib/internal/store"
 )
 
@@ -70,7 +71,11 @@ func (p *Planner) addLookUps(steps []*step, task clause) []*step {
 				add(prerequisite, depth+1)
 			}
 		}
+		p.bindAsBefore(planned, s)
 		for _, param := range s.params {
+			if s.links[param.Name] != nil {
+				continue
+			}
 			source, output := reuse(planned, s, param)
 			if source == nil && depth < deepestLookUp && !(param.identifies() && givesIdentifier(task, param)) {
 				if source, output = p.finder(s, param, task); source != nil {
@@ -89,6 +94,23 @@ func (p *Planner) addLookUps(steps []*step, task clause) []*step {
 		add(s, 0)
 	}
 	return planned[:min(len(planned), 4*MaxParts)]
+}
+
+// bindAsBefore repeats the links of earlier runs.
+func (p *Planner) bindAsBefore(earlier []*step, s *step) {
+	for _, before := range p.Links {
+		param := slices.IndexFunc(s.params, func(f field) bool { return f.Name == before.Param })
+		if before.Target != s.Name || param < 0 {
+			continue
+		}
+		expr, err := jq.Compile(before.Path)
+		for _, source := range slices.Backward(earlier) {
+			if source.Name == before.Source && err == nil && expr.Path() != nil {
+				l := &link{source: source, output: field{keys: expr.Path().Keys}, param: s.params[param], transform: before.Transform, sure: true}
+				l.apply(s)
+			}
+		}
+	}
 }
 
 // reuse finds the latest planned step that provides a parameter.
