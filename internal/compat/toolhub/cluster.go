@@ -103,7 +103,7 @@ func summarise(skill entry) relatedSkill {
 		if info, err := os.Stat(skill.of.Ref); err == nil {
 			size = info.Size()
 		}
-		summary.TokenSize = catalog.JSON(tokens(int(size)))
+		summary.TokenSize = catalog.JSON(catalog.Tokens(int(size)))
 	}
 	return summary
 }

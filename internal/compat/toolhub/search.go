@@ -39,19 +39,15 @@ type savings struct {
 	SavingsPercent float64 `json:"savingsPercent"`
 }
 
-// tokens estimates a text's tokens at four bytes each.
-func tokens(bytes int) int { return (bytes + 3) / 4 }
-
 func savingsOf(chosen []entry, all []*catalog.Entry) savings {
-	size := func(e *catalog.Entry) int { return len(e.Name) + len(e.Description) + len(e.InputSchema) + len(e.Meta) }
 	part, whole := 0, 0
 	for _, e := range chosen {
-		part += size(e.of)
+		part += e.of.DefinitionBytes() + len(e.of.Meta)
 	}
 	for _, e := range all {
-		whole += size(e)
+		whole += e.DefinitionBytes() + len(e.Meta)
 	}
-	return savings{tokens(part), math.Round(1000*float64(max(0, whole-part))/float64(max(1, whole))) / 10}
+	return savings{catalog.Tokens(part), math.Round(1000*float64(max(0, whole-part))/float64(max(1, whole))) / 10}
 }
 
 func (a adapter) search(ctx context.Context, call catalog.Call, arguments searchArguments) (catalog.Result, error) {
