@@ -151,6 +151,29 @@ func TestPolicyHoldsForTests(t *testing.T) {
 	equal(t, w.do("test_code", held).Get("result"), "1")
 }
 
+func TestRemoteCallersEditOnlyIfAllowed(t *testing.T) {
+	w := newWorkshop(t, autoApprove)
+	id := w.publish("n", returning("1"))
+	w.agent.Call("n", nil)
+	tool := args{"tool_id": id}
+	equal(t, w.do("get_tool_logs", tool).Get("total"), "1")
+	token := strings.TrimSpace(w.Run("token", "create"))
+	w.agent = testkit.Connect(t, w.ServeHTTP("--toolset", "mcpbox").Transport(token), nil)
+	equal(t, w.do("get_tool_logs", tool).Get("total"), "0")
+	equal(t, w.agent.Call("n", nil).Text, "1")
+	for name, arguments := range map[string]args{
+		"create_server": {"name": "x"}, "delete_server": {"server_id": w.server},
+		"create_tool": {"server_id": w.server, "name": "x", "python_code": returning("2")}, "delete_tool": tool,
+		"update_tool": {"tool_id": id, "enabled": false}, "rollback_tool": {"tool_id": id, "version": 1},
+		"add_external_source":   {"server_id": w.server, "name": "x", "url": "https://example.com"},
+		"import_external_tools": {"source_id": "x", "tool_names": []string{"x"}},
+	} {
+		w.refused(name, arguments, "remote_tool_editing")
+	}
+	w.SetConfig(args{"settings": args{"remote_tool_editing": "enabled"}})
+	testkit.Eventually(t, "the setting takes effect", func() bool { return !w.agent.Try("mcpbox_delete_tool", tool).IsError })
+}
+
 func TestSchemaComesFromTheSignature(t *testing.T) {
 	w := newWorkshop(t, autoApprove)
 	code := `from typing import Literal, Optional
@@ -172,6 +195,8 @@ async def main(city: str, http, tags: list[str], note: Optional[str], days: int 
 	equal(t, w.agent.Call("forecast", args{"city": "서울", "tags": []string{}, "limit": nil}).Text, `["서울",[],null,3,"c",null]`)
 	testkit.Contains(t, w.Run("call", "forecast", `{"city":"x","tags":[],"days":9007199254740993}`), "9007199254740993")
 	w.refused("test_code", args{"tool_id": id, "arguments": args{"city": "x", "tags": []int{1}}}, "tags")
+	testkit.Contains(t, w.do("validate_code", args{"code": "from bs4 import A, B\nfrom urllib import parse, request\n" + returning("1")}).Raw,
+		"It imports bs4, urllib.request,")
 	equal(t, w.do("validate_code", args{"code": "def main(): pass"}).Get("has_main"), "false")
 }
 

@@ -70,6 +70,11 @@ async def main(how: str, password: str = ""):
 		}
 	}
 
+	// The setting is about answers; the log is redacted all the same.
+	w.SetConfig(args{"settings": args{"redact_secrets_in_output": "disabled"}})
+	testkit.Contains(t, w.Run("call", "leak", `{"how":"return"}`), value)
+	testkit.Lacks(t, w.Run("call", "mcpbox_get_tool_logs", `{"tool_id":"shop__leak"}`), value)
+
 	w.do("delete_server", args{"server_id": w.server})
 	testkit.Lacks(t, w.Run("secret", "list"), "API_KEY")
 }

@@ -35,11 +35,19 @@ func (m Modules) lists(name string) bool {
 	return slices.ContainsFunc(m, func(module string) bool { return covers(module, name) })
 }
 
-// Lacks gives the imports that the list does not allow.
-func (m Modules) Lacks(imports []string) []string {
-	return where(imports, func(name string) bool {
-		return !slices.Contains(m, "*") && !m.lists(name) && !covers("__future__", name)
-	})
+// Lacks gives the modules to ask for, so that all the imports are allowed.
+func (m Modules) Lacks(imports []string) (lacking []string) {
+	for _, name := range imports {
+		top, _, _ := strings.Cut(name, ".")
+		switch {
+		case slices.Contains(m, "*") || m.lists(name) || top == "__future__":
+		case slices.ContainsFunc(m, func(module string) bool { return covers(top, module) }):
+			lacking = append(lacking, name) // of this package, only parts are allowed
+		default:
+			lacking = append(lacking, top)
+		}
+	}
+	return slices.Compact(lacking)
 }
 
 // Modules gives the allow-list: the config's or the default one, and what was approved.

@@ -4,13 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/testkit"
 )
 
 // newRuntime gives a runtime with a working sandbox. TOOLCRIB_TEST_PYTHON names another interpreter to test.
@@ -20,10 +24,7 @@ func newRuntime(t *testing.T, options Options) *Runtime {
 	r := New(options)
 	t.Cleanup(r.Close)
 	if status := r.Status(t.Context()); !status.Sandboxed {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(status.Problem)
-		}
-		t.Skip(status.Problem)
+		testkit.Missing(t, "%s", status.Problem)
 	}
 	return r
 }
@@ -146,6 +147,21 @@ func TestRequestsAreServedSideBySide(t *testing.T) {
 	}
 	wantResult(t, mustRun(t, newRuntime(t, Options{}), job),
 		`[[{"name":"a","arguments":{"name":1}},{"name":"b","arguments":{}}],"refused"]`)
+}
+
+func TestManyCallsAtOnce(t *testing.T) {
+	r := newRuntime(t, Options{})
+	var calls sync.WaitGroup
+	for i := range maxWorkers + 8 {
+		calls.Go(func() {
+			outcome, err := r.Run(t.Context(), tool(fmt.Sprintf("open('n', 'x').write('%d')\nreturn int(open('n').read())", i)))
+			if err != nil {
+				t.Error(err)
+			}
+			wantResult(t, outcome, strconv.Itoa(i))
+		})
+	}
+	calls.Wait()
 }
 
 func TestCancellingEndsTheCall(t *testing.T) {

@@ -70,6 +70,10 @@ func (g *Guard) admit(request *http.Request) error {
 	if err != nil {
 		return err
 	}
+	// An open connection is not dialled again, and must not outlast a change of the rules.
+	if address, err := netip.ParseAddr(target.Host); err == nil {
+		return rules.Check(target, address)
+	}
 	return rules.CheckName(target)
 }
 

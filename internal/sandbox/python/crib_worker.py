@@ -145,6 +145,8 @@ def outline(code: str) -> dict[str, Any]:
 
 def describe(error: BaseException) -> dict[str, Any]:
     """Say what went wrong, and at which line of the tool's own code."""
+    while type(error).__name__ == "ExceptionGroup":  # a TaskGroup wraps what its tasks raise
+        error = getattr(error, "exceptions")[0]  # noqa: B009 (Python 3.10 has no such class)
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == FILENAME]
     failure = {"type": type(error).__name__, "line": lines[-1] if lines else 0}
