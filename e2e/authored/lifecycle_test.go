@@ -213,6 +213,7 @@ func TestBadInputIsExplained(t *testing.T) {
 		reason    string
 	}{
 		{"create_server", args{"name": "Bad Name"}, "lower-case"},
+		{"create_server", nil, "name"},
 		{"create_server", args{"name": "shop"}, "already exists"},
 		{"create_server", args{"name": "upstream"}, "another source"},
 		{"create_server", args{"name": "scripts"}, "another source"},

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -163,6 +164,18 @@ func checkTimeout(ms int) error {
 		return catalog.Errorf(catalog.Invalid, "a timeout of %d ms is out of range", ms).WithHint("Give %d to %d.", least, most)
 	}
 	return nil
+}
+
+var lastMoment atomic.Int64
+
+// nextMoment never gives one millisecond twice, so that what is made in a batch is listed in order.
+func nextMoment() time.Time {
+	for {
+		last := lastMoment.Load()
+		if next := max(last+1, time.Now().UnixMilli()); lastMoment.CompareAndSwap(last, next) {
+			return time.UnixMilli(next)
+		}
+	}
 }
 
 // missing words the store's ErrNotFound.

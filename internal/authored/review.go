@@ -18,7 +18,7 @@ const bySettings = "auto_approve"
 var ErrChanged = errors.New("the tool has changed")
 
 func pending(caller catalog.Caller, notes string) store.Review {
-	return store.Review{Status: catalog.Pending, Notes: notes, RequestedBy: caller.ID, RequestedAt: time.Now()}
+	return store.Review{Status: catalog.Pending, Notes: notes, RequestedBy: caller.ID, RequestedAt: nextMoment()}
 }
 
 // decide records a verdict. What is revoked waits for review again.

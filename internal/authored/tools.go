@@ -89,10 +89,9 @@ func (s *Service) CreateTool(ctx context.Context, caller catalog.Caller, serverK
 }
 
 func newTool(caller catalog.Caller, server Server, origin string) Tool {
-	now := time.Now()
+	now := nextMoment()
 	return Tool{
-		// These ids sort by time, which keeps tools made in one millisecond in order.
-		ID: uuid.Must(uuid.NewV7()).String(), Server: server, CreatedBy: caller.ID, CreatedAt: now, Review: store.Review{Status: catalog.Draft},
+		ID: uuid.NewString(), Server: server, CreatedBy: caller.ID, CreatedAt: now, Review: store.Review{Status: catalog.Draft},
 		Current: Version{Number: 1, Enabled: true, Summary: "Created", Origin: origin, CreatedAt: now},
 	}
 }

@@ -5,7 +5,6 @@ package mcpbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -91,12 +90,12 @@ func define(name string, does effect, run handler, description string, params ..
 			Name: "mcpbox_" + name, Description: description, InputSchema: schemaOf(params),
 			ReadOnly: does == reads, Destructive: does == destroys,
 		},
-		Toolset: crib.MCPBoxToolset,
+		Toolset: crib.MCPBoxToolset, ErrorPrefix: "Error: ",
 		Run: crib.Typed(func(ctx context.Context, call catalog.Call, in arguments) (catalog.Result, error) {
 			in.call = call
 			answer, err := run(ctx, in)
 			if err != nil {
-				return nil, prefixed(err)
+				return nil, err
 			}
 			encoded := catalog.JSON(answer)
 			text := pretty.PrettyOptions(encoded, &pretty.Options{Indent: "  ", Width: 80})
@@ -109,15 +108,6 @@ func define(name string, does effect, run handler, description string, params ..
 func askedAs(tool crib.Tool, phrases ...string) crib.Tool {
 	tool.Keywords = phrases
 	return tool
-}
-
-// prefixed starts a failure's text as MCPBox's clients expect.
-func prefixed(err error) error {
-	worded := catalog.Errorf(catalog.CodeOf(err), "Error: %w", err)
-	if known, ok := errors.AsType[*catalog.Error](err); ok {
-		worded.Hint, worded.Data = known.Hint, known.Data
-	}
-	return worded
 }
 
 func schemaOf(params []param) json.RawMessage {
