@@ -19,6 +19,7 @@ func answering(name string, heard chan<- string) *mcp.ClientOptions {
 		ElicitationHandler: func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			return &mcp.ElicitResult{Action: "accept", Content: object{"answer": name + " heard " + r.Params.Message}}, nil
 		},
+		//nolint:staticcheck // sampling is deprecated, and still relayed
 		CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
 			return &mcp.CreateMessageResult{Role: "assistant", Model: "m", Content: &mcp.TextContent{Text: name + " sampled"}}, nil
 		},

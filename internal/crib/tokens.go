@@ -41,7 +41,7 @@ func (c *Crib) CreateToken(ctx context.Context, who, name string, patterns []str
 	} else if err != nil {
 		return "", known, storeError(err)
 	}
-	return token, known, c.Audit(ctx, who, "token.create", known.Name, strings.Join(known.Patterns, ", "))
+	return token, known, c.Audit(ctx, who, "create token", known.Name, strings.Join(known.Patterns, ", "))
 }
 
 // cleanPatterns refuses an empty list, which an unset shell variable would give,
@@ -83,7 +83,7 @@ func (c *Crib) RevokeToken(ctx context.Context, who, which string) error {
 	} else if err != nil {
 		return storeError(err)
 	}
-	return c.Audit(ctx, who, "token.revoke", which, "")
+	return c.Audit(ctx, who, "revoke token", which, "")
 }
 
 // Authenticate gives the holder of an access token. It asks the database each

@@ -100,6 +100,7 @@ func (l *Listener) Serve(ctx context.Context) error {
 	server := &http.Server{
 		Handler:           l.metrics.observe(l.options.Log, l.routes(ctx)),
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute, // to the end of the body; it does not limit a response
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(l.options.Log.Handler(), slog.LevelWarn),

@@ -68,7 +68,7 @@ func TestProgressAndLogsAreWhatTheClientAskedFor(t *testing.T) {
 		meta := mcp.Meta{wire.MetaProgressToken: "mine"}
 		if client.InitializeResult().ProtocolVersion == wire.Modern {
 			meta[wire.MetaLogLevel] = "warning"
-		} else if err := client.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "warning"}); err != nil {
+		} else if err := client.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "warning"}); err != nil { //nolint:staticcheck // legacy clients still do
 			t.Fatal(err)
 		}
 		if _, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "chatter", Meta: meta}); err != nil {

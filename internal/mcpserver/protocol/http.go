@@ -15,8 +15,8 @@ import (
 	"toolcrib/internal/wire"
 )
 
-// bodyTime is how long a client may take to send a request's body.
-const bodyTime = time.Minute
+// writeTime is how long a client may take to read one message.
+const writeTime = time.Minute
 
 // Access is what the listener has decided about an HTTP request.
 type Access struct {
@@ -57,7 +57,7 @@ func Refuse(w http.ResponseWriter, status int, err error) {
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTime)) // not every writer has deadlines
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTime)) // not every writer has deadlines
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // nobody is left to tell
 }
@@ -68,18 +68,21 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, access Access) {
 		Refuse(w, status, err)
 		return
 	}
+	messages, batch, badInput := parseInput(body)
+	if badInput == nil && messages[0].Method == wire.MethodInitialize {
+		r.Header.Del(wire.HeaderSession) // some clients start again with the id of the session that they lost
+	}
 	from, release, err := s.sessionOf(r, access.Caller)
 	if err != nil {
 		Refuse(w, http.StatusNotFound, err)
 		return
 	}
 	defer release()
-	messages, batch, err := parseInput(body)
-	if err != nil {
-		if response := from.refuse(err); response != nil {
+	if badInput != nil {
+		if response := from.refuse(badInput); response != nil {
 			writeJSON(w, http.StatusBadRequest, response.Append(nil))
 		} else {
-			Refuse(w, http.StatusBadRequest, err)
+			Refuse(w, http.StatusBadRequest, badInput)
 		}
 		return
 	}
@@ -107,11 +110,8 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) (body []byte,
 	}
 	var read bytes.Buffer
 	if r.ContentLength <= limit {
-		control := http.NewResponseController(w)
-		_ = control.SetReadDeadline(time.Now().Add(bodyTime)) // not every writer has deadlines
 		read.Grow(int(min(max(r.ContentLength, 0), 1<<20)) + bytes.MinRead)
 		if _, err = read.ReadFrom(http.MaxBytesReader(w, r.Body, limit)); err == nil {
-			_ = control.SetReadDeadline(time.Time{})
 			return bytes.TrimPrefix(read.Bytes(), []byte("\xef\xbb\xbf")), 0, nil
 		}
 		if _, over := errors.AsType[*http.MaxBytesError](err); !over {
@@ -155,6 +155,10 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, from *session, 
 		requests[i] = s.accept(context.WithoutCancel(r.Context()), from, caller, m, out)
 	}
 	first := requests[0]
+	// Set now, since a slow handshake sends its headers ahead to keep the connection open.
+	if first.request.Method == wire.MethodInitialize && !first.request.Modern {
+		w.Header().Set(wire.HeaderSession, s.newSessionID(caller, first.request.Params.Object("capabilities").JSON()))
+	}
 	// Hanging up cancels a request, except in a legacy session, which has a notification for that.
 	inSession := r.Header.Get(wire.HeaderSession) != "" && !first.request.Modern
 	defer context.AfterFunc(r.Context(), func() {
@@ -171,8 +175,6 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, from *session, 
 	status := http.StatusOK
 	if len(responses) == 1 && first.request.Modern {
 		status = statusOf(responses[0].Error)
-	} else if len(responses) == 1 && first.request.Method == wire.MethodInitialize && responses[0].Error == nil {
-		w.Header().Set(wire.HeaderSession, s.newSessionID(caller, first.capabilities))
 	}
 	out.finish(status, responses, batch)
 }

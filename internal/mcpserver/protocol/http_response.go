@@ -97,7 +97,7 @@ func (r *response) write(event []byte) {
 		r.w.Header().Set("X-Accel-Buffering", "no")
 	}
 	control := http.NewResponseController(r.w)
-	_ = control.SetWriteDeadline(time.Now().Add(bodyTime)) // not every writer has deadlines
+	_ = control.SetWriteDeadline(time.Now().Add(writeTime)) // not every writer has deadlines
 	if _, err := r.w.Write(event); err != nil || control.Flush() != nil {
 		r.close()
 	}

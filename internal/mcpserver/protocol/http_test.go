@@ -31,6 +31,10 @@ func TestLegacySessionWorksOnAnyReplicaForItsCallerOnly(t *testing.T) {
 	if ended := send(t, http.MethodDelete, one, "", "Who", "ann", wire.HeaderSession, session); ended.status != 204 || ping(one, "ann", session) != 404 {
 		t.Errorf("the session outlived DELETE (%d)", ended.status)
 	}
+	again := send(t, http.MethodPost, one, request(0, wire.MethodInitialize, ""), "Who", "ann", wire.HeaderSession, session)
+	if ping(one, "ann", again.header.Get(wire.HeaderSession)) != 200 || again.status != 200 {
+		t.Errorf("cannot start again with the old id: %s", again.body)
+	}
 }
 
 func TestSameIDInTwoSessions(t *testing.T) {

@@ -72,8 +72,11 @@ func (p *pipe) read() {
 			go answerAll(requests, p.deliverBatch)
 		case requests[0].request.Method == wire.MethodInitialize:
 			// What follows in the pipe depends on the handshake and on the log level.
-			requests[0].answer(p.deliver)
-			p.watching.Do(p.watch)
+			requests[0].answer(func(m *wire.Message) {
+				if p.deliver(m); m != nil && m.Error == nil {
+					p.watching.Do(p.watch)
+				}
+			})
 		case requests[0].request.Method == wire.MethodSetLevel:
 			requests[0].answer(p.deliver)
 		default:
