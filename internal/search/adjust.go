@@ -18,7 +18,7 @@ func (s *Scoring) leanOn(whole *Scoring) {
 
 // favourServers lowers the entries of servers that the query fits less well
 // than another: a task tends to stay with the server that it is about.
-func (s *Scoring) favourServers(fit map[string]float32, best float32) {
+func (s *Scoring) favourServers(fit map[string]float32) {
 	for at, m := range s.Matches {
 		own := m.Score
 		if server := serverName(m.Entry); server != "" {
@@ -84,8 +84,9 @@ func (s *Scoring) honourNames(snapshot *catalog.Snapshot) {
 
 // isWeak reports whether even the best match is a poor one.
 func (s *Scoring) isWeak() bool {
-	if len(s.Matches) == 0 {
-		return true
+	least := weakScore
+	if s.Vector == nil {
+		least = weakKeywordScore
 	}
-	return s.Matches[0].Score < weakScore
+	return len(s.Matches) == 0 || s.Matches[0].Score < least
 }

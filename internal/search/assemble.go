@@ -12,7 +12,7 @@ const deepest = 6
 
 // assemble fills an answer: each hit, then what it needs, nearest first. It
 // keeps a place for the best match of each of the caller's steps.
-func assemble(snapshot *catalog.Snapshot, q Query, candidates []*candidate) []Hit {
+func (ix *index) assemble(snapshot *catalog.Snapshot, q Query, candidates []*candidate) []Hit {
 	hits := make([]Hit, 0, q.Limit)
 	listed := func(name string) bool {
 		return slices.ContainsFunc(hits, func(h Hit) bool { return h.Entry.Name == name })
@@ -40,7 +40,9 @@ func assemble(snapshot *catalog.Snapshot, q Query, candidates []*candidate) []Hi
 			continue
 		}
 		hit := Hit{Entry: snapshot.Entry(c.Entry.Name), Score: max(0, min(score, c.Score))}
-		if q.Explain {
+		if listed(c.neededBy) {
+			hit.NeededBy, hit.Relation = c.neededBy, c.relation
+		} else if q.Explain {
 			hit.Why = c.source.why(c.position)
 		}
 		if !add(hit) {
@@ -49,7 +51,7 @@ func assemble(snapshot *catalog.Snapshot, q Query, candidates []*candidate) []Hi
 		if score = hit.Score; q.Direct {
 			continue
 		}
-		for _, edge := range prerequisites(snapshot, hit.Entry.Name, q.Visible) {
+		for _, edge := range ix.prerequisites(snapshot, hit.Entry.Name, q.Visible) {
 			if listed(edge.From) {
 				add(Hit{Entry: snapshot.Entry(edge.To), Score: score, NeededBy: edge.From, Relation: edge.Relation})
 			}
@@ -58,10 +60,10 @@ func assemble(snapshot *catalog.Snapshot, q Query, candidates []*candidate) []Hi
 	return hits
 }
 
-func prerequisites(snapshot *catalog.Snapshot, name string, visible func(*catalog.Entry) bool) []catalog.Edge {
-	return snapshot.Reach(name, deepest, func(edge catalog.Edge) bool {
+func (ix *index) prerequisites(snapshot *catalog.Snapshot, name string, visible func(*catalog.Entry) bool) []catalog.Edge {
+	return ix.snapshot.Reach(name, deepest, func(edge catalog.Edge) bool {
 		needed := snapshot.Entry(edge.To)
-		return edge.Origin == catalog.Declared && isNeed(edge.Relation) && !needed.Unsearchable && visible(needed)
+		return edge.Origin == catalog.Declared && isNeed(edge.Relation) && needed != nil && !needed.Unsearchable && visible(needed)
 	})
 }
 

@@ -52,7 +52,7 @@ func (b *build) unfit(ix *index, width int) error {
 	case len(ix.entries) == 0:
 		return nil
 	case ix.space != nil && ix.space.width != width:
-		return errWidthChanged
+		return widthError(width)
 	case 2*len(ix.unembedded) <= len(ix.entries):
 		return nil
 	case b.finished() && b.err != nil:

@@ -47,7 +47,10 @@ func (b *build) run(ctx context.Context, before *build) {
 		close(b.opened)
 		return
 	}
+	var inferring sync.WaitGroup
+	inferring.Go(func() { b.snapshot.Edges() }) // so that no search has to
 	ix := b.open(context.WithoutCancel(ctx), earlier)
+	inferring.Wait()
 	b.index.Store(ix)
 	b.missing = len(ix.unembedded)
 	close(b.opened)
@@ -74,7 +77,7 @@ func (b *build) open(ctx context.Context, earlier *index) *index {
 		indexing.Go(func() { found = newKeywords(entries) })
 	}
 	if b.encoder != nil {
-		ix.hashes = hashesOf(ix.entries)
+		ix.hashes = hashesOf(ix.entries, b.encoder)
 		ix = ix.withVectors(b.knownVectors(ctx, ix.hashes, earlier))
 	}
 	indexing.Wait()
@@ -83,7 +86,7 @@ func (b *build) open(ctx context.Context, earlier *index) *index {
 }
 
 func (b *build) knownVectors(ctx context.Context, hashes []textHash, earlier *index) *rows {
-	vectors := newRows(len(hashes))
+	vectors := newRows(len(hashes), b.encoder.width)
 	if earlier != nil && earlier.encoder == b.encoder && earlier.space != nil {
 		known := make(map[textHash]int, len(earlier.hashes))
 		for j, hash := range earlier.hashes {

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"crypto/sha256"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -61,39 +63,49 @@ func serverName(e *catalog.Entry) string {
 	return e.Server
 }
 
-// passage is the two texts whose vectors make an entry's.
-type passage struct{ name, full string }
+// passage is the two texts whose vectors make an entry's. The name is worded
+// as a request, which puts it nearer to the queries that mean it.
+type passage struct{ request, about string }
 
-func passageOf(e *catalog.Entry) passage {
-	name := strings.ToLower(words.Spaced(catalog.Clip(ownName(e), mostEmbeddedDescription)))
-	var full strings.Builder
-	if server := strings.ToLower(words.Spaced(serverName(e))); serverInText > 0 && server != "" && !strings.Contains(name, server) {
-		full.WriteString(server + " ")
+func passageOf(e *catalog.Entry, encoder *encoder) passage {
+	name := plainName(ownName(e))
+	if server := plainName(serverName(e)); !strings.Contains(name, server) {
+		name = server + " " + name
 	}
-	full.WriteString(name + ": ")
-	if e.Description == "" {
-		full.WriteString(e.Title)
-	}
-	for _, text := range [...]string{e.Description, e.Notes, strings.Join(e.Keywords, ", ")} {
+	var about strings.Builder
+	for _, text := range [...]string{cmp.Or(e.Description, e.Title), e.Notes, strings.Join(e.Keywords, ", ")} {
 		if text != "" {
-			full.WriteString(catalog.Clip(text, mostEmbeddedDescription) + " ")
+			about.WriteString(catalog.Clip(text, mostEmbeddedDescription) + " ")
 		}
 	}
-	prose := full.Len()
+	room := max(about.Len(), mostEmbeddedText)
 	eachProperty(e.InputSchema, func(p property) {
-		full.WriteString(words.Spaced(p.name) + " " + p.description + "; ")
+		about.WriteString(words.Spaced(p.name) + " " + p.description + "; ")
 	})
-	return passage{name, catalog.Clip(strings.TrimRight(full.String(), "; "), max(prose, mostEmbeddedText))}
+	request := "I need " + name
+	return passage{request, cmp.Or(catalog.Clip(encoder.readable(strings.Trim(about.String(), "; \t\n")), room), request)}
+}
+
+// plainName is a name in words, less those that any tool's name might have.
+func plainName(identifier string) string {
+	all := strings.Fields(strings.ToLower(words.Spaced(catalog.Clip(identifier, mostEmbeddedDescription))))
+	telling := slices.DeleteFunc(slices.Clone(all), func(word string) bool {
+		return word == "tool" || word == "api" || word == "mcp" || word == "plugin"
+	})
+	if len(telling) == 0 {
+		telling = all
+	}
+	return strings.Join(telling, " ")
 }
 
 // textHash names a passage in the vector cache.
 type textHash [16]byte
 
-func hashesOf(entries []*catalog.Entry) []textHash {
+func hashesOf(entries []*catalog.Entry, encoder *encoder) []textHash {
 	hashes := make([]textHash, len(entries))
 	for i, e := range entries {
-		p := passageOf(e)
-		sum := sha256.Sum256([]byte(p.name + "\x00" + p.full))
+		p := passageOf(e, encoder)
+		sum := sha256.Sum256([]byte(p.request + "\x00" + p.about))
 		hashes[i] = textHash(sum[:len(textHash{})])
 	}
 	return hashes

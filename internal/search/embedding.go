@@ -1,9 +1,7 @@
 package search
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -26,7 +24,10 @@ const (
 	publishEvery = 2 * time.Second
 )
 
-var errWidthChanged = errors.New("the model gave vectors of another length than before")
+// widthError is the length of a vector that does not fit the ones before it.
+type widthError int
+
+func (widthError) Error() string { return "the model gave vectors of another length than before" }
 
 // readCache fills in the wanted rows that the cache has. A cache that cannot be
 // read only costs time: the rows are embedded again.
@@ -53,7 +54,7 @@ func (b *build) readCache(ctx context.Context, vectors *rows, hashes []textHash,
 }
 
 func (b *build) embedMissing(ctx context.Context, ix *index) error {
-	vectors := newRows(len(ix.entries))
+	vectors := newRows(len(ix.entries), b.encoder.width)
 	if ix.space != nil {
 		vectors = ix.space.clone()
 	}
@@ -83,8 +84,8 @@ func (b *build) embedBatch(ctx context.Context, ix *index, vectors *rows, batch 
 	}
 	var texts []string
 	for _, i := range batch {
-		p := passageOf(ix.entries[i])
-		texts = append(texts, p.full, cmp.Or(p.name, p.full))
+		p := passageOf(ix.entries[i], b.encoder)
+		texts = append(texts, p.about, p.request)
 	}
 	embedded, err := b.encoder.Embed(ctx, texts)
 	if err != nil {
@@ -94,7 +95,7 @@ func (b *build) embedBatch(ctx context.Context, ix *index, vectors *rows, batch 
 	for at, i := range batch {
 		full, name := embedded[2*at], embedded[2*at+1]
 		if !vectors.fits(len(full)) || len(name) != len(full) {
-			return errWidthChanged
+			return widthError(len(full))
 		}
 		both := make([]float32, len(full))
 		for j := range both {

@@ -10,6 +10,7 @@ import (
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/embed"
+	"toolcrib/internal/search/words"
 )
 
 // Engine searches snapshots, and keeps the model and the index that this takes.
@@ -84,6 +85,10 @@ func (e *Engine) Search(ctx context.Context, snapshot *catalog.Snapshot, q Query
 		trouble = m.embedQuery(ctx, encoder, r)
 	}
 	ix, err := b.await(ctx, trouble == nil)
+	if width := len(r.whole.Vector); err == nil && width > 0 && ix.encoder == encoder && ix.space != nil && ix.space.width != width {
+		b = e.buildFor(snapshot, m, m.expect(width))
+		ix, err = b.await(ctx, true)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -100,6 +105,8 @@ func (e *Engine) Search(ctx context.Context, snapshot *catalog.Snapshot, q Query
 		ranking.Notice = "Keyword search only: " + catalog.Clip(trouble.Error(), 300) + "."
 	} else if left := len(ix.unembedded); left > 0 {
 		ranking.Notice = fmt.Sprintf("Keyword search only for %d of %d entries, which are not indexed yet.", left, len(ix.entries))
+	} else if ranking.Weak && encoder.englishOnly() && words.UnspacedShare(r.whole.Text) > 0.5 {
+		ranking.Notice = `The model reads only English: ask in English, or set "model": "multilingual" in the config.`
 	}
 	return ranking, nil
 }

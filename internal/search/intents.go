@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"toolcrib/internal/catalog"
-	"toolcrib/internal/embed"
 	"toolcrib/internal/search/words"
 )
 
@@ -67,10 +66,10 @@ type pieceEncoder interface {
 }
 
 // embed gives every intent its vector, or none of them.
-func (r reading) embed(ctx context.Context, encoder embed.Encoder) error {
+func (r reading) embed(ctx context.Context, encoder *encoder) error {
 	var texts []string
 	for _, intent := range r.intents() {
-		texts = append(texts, generalized(intent.Text))
+		texts = append(texts, encoder.readable(generalized(intent.Text)))
 	}
 	vectors, err := r.vectorsOf(ctx, encoder, texts)
 	if err != nil {
@@ -82,8 +81,8 @@ func (r reading) embed(ctx context.Context, encoder embed.Encoder) error {
 	return nil
 }
 
-func (r reading) vectorsOf(ctx context.Context, encoder embed.Encoder, texts []string) ([][]float32, error) {
-	inOnePass, ok := encoder.(pieceEncoder)
+func (r reading) vectorsOf(ctx context.Context, encoder *encoder, texts []string) ([][]float32, error) {
+	inOnePass, ok := encoder.Encoder.(pieceEncoder)
 	if !ok || r.stepped || len(r.parts) == 0 {
 		return encoder.Embed(ctx, texts)
 	}

@@ -26,32 +26,39 @@ func (k *keywords) probes(text string) []probe {
 		}
 		return known
 	}
+	addWithSynonyms := func(text string) bool {
+		group := words.Synonyms(text)
+		for _, synonym := range group {
+			add(synonym, synonymWeight)
+		}
+		return add(text, 1) || group != nil
+	}
 	var previous, beforeThat string
 	for run := range words.Runs(text) {
 		terms := words.OfRun(run)
 		if words.Unspaced(run) {
 			// A long word has many pairs, and is still one word.
+			weight := float32(math.Pow(float64(len(terms)), -float64(pairDamping)))
 			for _, term := range terms {
-				add(term, float32(math.Pow(float64(len(terms)), -float64(pairDamping))))
+				add(term, weight)
+			}
+			for _, letter := range run {
+				add(string(letter), weight*laterLetter)
 			}
 			previous = ""
 			continue
 		}
 		word := words.Fold(run)
 		for _, term := range terms {
-			group := words.Synonyms(term)
-			for _, synonym := range group {
-				add(synonym, synonymWeight)
-			}
-			if !add(term, 1) && len(terms) == 1 && group == nil {
+			if !addWithSynonyms(term) && len(terms) == 1 {
 				add(k.corrected(word), typoWeight)
 			}
 		}
 		// "mind map" may be written "mindmap", and "log me in" means "login".
 		if previous != "" && !words.IsStop(previous) {
-			add(compound(previous, word), compoundWeight)
+			addWithSynonyms(compound(previous, word))
 		} else if isPronoun(previous) && beforeThat != "" && !words.IsStop(beforeThat) {
-			add(compound(beforeThat, word), compoundWeight)
+			addWithSynonyms(compound(beforeThat, word))
 		}
 		previous, beforeThat = word, previous
 	}

@@ -22,9 +22,6 @@ var errNoModel = errors.New(`the config has "model": "none"`)
 // needed, and may fail if the config names a secret that is not there.
 type Model func() (embed.Options, error)
 
-// encoder is an open embed.Encoder. It is a pointer, so that two can be compared.
-type encoder struct{ embed.Encoder }
-
 // model is one configured encoder, which may not be on this machine yet.
 type model struct {
 	options Model
@@ -68,8 +65,19 @@ func (m *model) open(ctx context.Context) (*encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.encoder, m.failure = &encoder{opened}, nil
+	m.encoder, m.failure = &encoder{Encoder: opened, remote: options.Endpoint != nil}, nil
 	return m.encoder, nil
+}
+
+// expect makes the encoder another one, whose vectors have this width, so that
+// the catalog is indexed anew.
+func (m *model) expect(width int) *encoder {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.encoder.width != width {
+		m.encoder = &encoder{m.encoder.Encoder, m.encoder.remote, width}
+	}
+	return m.encoder
 }
 
 // fetch downloads the model, unless it is there.
@@ -108,7 +116,7 @@ func (m *model) recentFailure() error {
 func (m *model) embedQuery(ctx context.Context, encoder *encoder, r reading) error {
 	patient, cancel := context.WithTimeout(ctx, queryPatience)
 	defer cancel()
-	err := r.embed(patient, encoder.Encoder)
+	err := r.embed(patient, encoder)
 	if err != nil && ctx.Err() == nil {
 		m.fail(err)
 	}

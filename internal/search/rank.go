@@ -32,7 +32,7 @@ func (ix *index) rank(ctx context.Context, snapshot *catalog.Snapshot, q Query, 
 		if !s.Whole {
 			s.leanOn(whole)
 		}
-		s.favourServers(servers, 0)
+		s.favourServers(servers)
 		s.doubtManagement()
 		if adjust != nil {
 			sortMatches(s.Matches)
@@ -43,7 +43,11 @@ func (ix *index) rank(ctx context.Context, snapshot *catalog.Snapshot, q Query, 
 		s.Weak = s.isWeak()
 		ranking.Weak = ranking.Weak && s.Weak
 	}
-	ranking.Hits = assemble(snapshot, q, merge(scorings, r.stepped))
+	candidates := merge(scorings, r.stepped)
+	if !q.Direct {
+		candidates = ix.raiseSuppliers(candidates, q.Limit, whole)
+	}
+	ranking.Hits = ix.assemble(snapshot, q, candidates)
 	return ranking
 }
 
@@ -57,9 +61,14 @@ type candidate struct {
 	ofWhole, ofPart float32
 	// answersStep marks the best match of one of the caller's own steps.
 	answersStep bool
+	// standing decides its place. It may be owed to neededBy, through relation.
+	standing           float32
+	neededBy, relation string
 }
 
-func (c *candidate) standing() float32 { return (1-partsWeight)*c.ofWhole + partsWeight*c.ofPart }
+func sortCandidates(candidates []*candidate) {
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.standing, a.standing) })
+}
 
 // merge makes one ranking in which the best of each intent come before the
 // runners-up of any. It compares chances, not scores: a part with one clear
@@ -67,12 +76,6 @@ func (c *candidate) standing() float32 { return (1-partsWeight)*c.ofWhole + part
 func merge(scorings []*Scoring, stepped bool) []*candidate {
 	var candidates []*candidate
 	byPosition := map[int32]*candidate{}
-	var bestPart float32
-	for _, s := range scorings[1:] {
-		if len(s.Matches) > 0 {
-			bestPart = max(bestPart, min(1, s.Matches[0].Score))
-		}
-	}
 	for _, s := range scorings {
 		chances := chancesOf(s.Matches)
 		for at, m := range s.Matches {
@@ -83,18 +86,17 @@ func merge(scorings []*Scoring, stepped bool) []*candidate {
 			} else if m.Score > c.Score {
 				c.Match, c.source = m, s
 			}
-			switch {
-			case s.Whole:
+			if s.Whole {
 				c.ofWhole = chances[at]
-			case stepped:
-				c.ofPart, c.answersStep = max(c.ofPart, chances[at]), c.answersStep || at == 0 && !s.Weak
-			default: // A clause that fits nothing well may not be a request at all.
-				strength := min(1, max(0.01, s.Matches[0].Score)/max(0.01, bestPart))
-				c.ofPart = max(c.ofPart, chances[at]*float32(math.Pow(float64(strength), float64(faintParts))))
+			} else {
+				c.ofPart, c.answersStep = max(c.ofPart, chances[at]), c.answersStep || stepped && at == 0 && !s.Weak
 			}
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(b.standing(), a.standing()) })
+	for _, c := range candidates {
+		c.standing = (1-partsWeight)*c.ofWhole + partsWeight*c.ofPart
+	}
+	sortCandidates(candidates)
 	return candidates
 }
 

@@ -16,13 +16,16 @@ type rows struct {
 	scales       []float32
 }
 
-func newRows(count int) *rows { return &rows{count: count, scales: make([]float32, count)} }
+// newRows makes empty rows. With a width of 0, the first vector sets it.
+func newRows(count, width int) *rows {
+	return &rows{count, width, make([]int8, count*width), make([]float32, count)}
+}
 
 func (r *rows) has(i int) bool { return r.scales[i] != 0 }
 
 func (r *rows) row(i int) []int8 { return r.numbers[i*r.width : (i+1)*r.width] }
 
-// fits reports whether a vector has the rows' width, which the first one sets.
+// fits reports whether a vector has the rows' width.
 func (r *rows) fits(width int) bool {
 	if r.width == 0 && width > 0 {
 		r.width, r.numbers = width, make([]int8, r.count*width)

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"toolcrib/internal/catalog"
-	"toolcrib/internal/search/words"
 )
 
 // How many entries an intent keeps, and how many are looked at closely when
@@ -64,10 +63,7 @@ func (ix *index) newScoring(intent *Intent, allowed func(*catalog.Entry) bool, e
 	}
 	keywordShare := float32(1)
 	if s.Vector != nil && ix.space != nil {
-		s.bearing, keywordShare = ix.space.bearingOf(intent.Vector), keywordWeight
-		if !ix.encoder.ReadsCJK() {
-			keywordShare += (unreadWeight - keywordWeight) * words.UnspacedShare(text)
-		}
+		s.bearing, keywordShare = ix.space.bearingOf(intent.Vector), ix.encoder.keywordShare(text)
 	}
 	// The best keyword match counts in full only if it is more than a chance word or two.
 	doubt := min(keywordDoubt, doubtPerTerm*float32(len(intent.Terms)+1))

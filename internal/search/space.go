@@ -36,8 +36,7 @@ func newSpace(entries []*catalog.Entry, vectors *rows) *space {
 		s.groups[i] = group
 	}
 	shifts := s.shiftsOf(len(servers))
-	s.shifts = newRows(len(shifts))
-	s.shifts.fits(s.width)
+	s.shifts = newRows(len(shifts), s.width)
 	lengths := make([]float32, len(shifts))
 	for group, shift := range shifts {
 		s.shifts.set(group, shift)

@@ -54,6 +54,11 @@ func (e *Engine) Index(ctx context.Context, snapshot *catalog.Snapshot, report R
 				b = e.newest(m, encoder) // a newer catalog took its place
 				continue
 			}
+			if width, changed := errors.AsType[widthError](b.err); changed && encoder.width == 0 {
+				encoder = m.expect(int(width))
+				b = e.buildFor(snapshot, m, encoder)
+				continue
+			}
 			if reported && b.err == nil {
 				report(int64(b.missing), int64(b.missing))
 			}
@@ -121,7 +126,7 @@ func (e *Engine) Status(ctx context.Context, snapshot *catalog.Snapshot) Status 
 		status.Embedded = len(entries) - len(earlier.unembedded)
 		return status
 	}
-	known := (&build{encoder: encoder, cache: e.cache}).knownVectors(ctx, hashesOf(entries), earlier)
+	known := (&build{encoder: encoder, cache: e.cache}).knownVectors(ctx, hashesOf(entries, encoder), earlier)
 	for i := range entries {
 		if known.has(i) {
 			status.Embedded++

@@ -7,27 +7,25 @@ var (
 	saturation         float32 = 1.5
 	lengthEffect       float32 = 0.6
 	nameField          float32 = 3
-	serverField        float32 = 1
+	serverField        float32 = 2
 	parameterField     float32 = 0.5
 	parameterTextField float32 = 0.5
 	choiceField        float32 = 0.3
 	outputField        float32 = 0.3
 
-	synonymWeight  float32 = 0.5
-	typoWeight     float32 = 0.5
-	compoundWeight float32 = 1
-	pairDamping    float32 = 0.25
+	synonymWeight float32 = 0.5
+	typoWeight    float32 = 0.5
+	pairDamping   float32 = 0.25
 
-	serverInText float32 = 1
-	nameVector   float32 = 0.5
+	nameVector   float32 = 0.8
 	centring     float32 = 0.7
 	serverVector float32 = 0.3
 
-	keywordWeight   float32 = 0.35
-	unreadWeight    float32 = 0.9
+	keywordWeight   float32 = 0.33
+	unreadWeight    float32 = 0.97
 	keywordDoubt    float32 = 4
 	doubtPerTerm    float32 = 1
-	namedWeight     float32 = 0.02
+	namedWeight     float32 = 0.04
 	managementDoubt float32 = 0.12
 	mentionBonus    float32 = 0.2
 
@@ -36,8 +34,10 @@ var (
 	temperature   float32 = 0.05
 	partsWeight   float32 = 0.6
 	crowding      float32 = 1
-	faintParts    float32 = 0.5
-	spanContext   float32 = 0
+	supplierShare float32 = 0.8
+	laterLetter   float32 = 0.5
+	commaAnd      float32 = 0
 
-	weakScore float32 = 0.22
+	weakScore        float32 = 0.22
+	weakKeywordScore float32 = 0.25
 )

@@ -67,9 +67,7 @@ func siteName(host string) string {
 // also end the names of products, such as ".js" and ".net".
 func formatOf(extension string) string {
 	switch extension {
-	case ".md":
-		return "markdown"
-	case ".txt", ".log":
+	case ".md", ".txt", ".log":
 		return "text"
 	case ".doc", ".docx":
 		return "word document"

@@ -116,17 +116,25 @@ func Unspaced(run string) bool {
 	return classOf(first) == syllable
 }
 
-// UnspacedShare is the part of a text's runs that are Unspaced.
+// UnspacedShare is the part of a text's words that are in Unspaced runs.
 func UnspacedShare(text string) float32 {
-	var unspaced, all float32
+	var unspaced, spaced float32
 	for run := range Runs(text) {
 		if Unspaced(run) {
-			unspaced++
+			unspaced += float32((utf8.RuneCountInString(run) + 2) / 3) // about three characters a word
 		} else if strings.ContainsFunc(run, unicode.IsLetter) {
-			all++
+			spaced++
 		}
 	}
-	return unspaced / max(1, all+unspaced)
+	return unspaced / max(1, spaced+unspaced)
+}
+
+// WithoutUnspaced puts a space in place of each Unspaced run.
+func WithoutUnspaced(text string) string {
+	if isASCII(text) {
+		return text
+	}
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return classOf(r) == syllable }), " ")
 }
 
 // Fold puts a word in lower case and takes the accents off Latin letters.

@@ -1,0 +1,2 @@
+// Package search tests search through the built binary.
+package search
