@@ -85,6 +85,15 @@ func TestOfflineSearchIsByKeywordsAndSaysSo(t *testing.T) {
 	})
 }
 
+func TestSearchTellsOfWhatItCouldNotSee(t *testing.T) {
+	missing := testkit.Map{"command": "no-such-program-anywhere"}
+	h := homeWithScripts(t, testkit.Map{"mcpServers": testkit.Map{"tickets": missing, "vault": missing}, "policy": testkit.Map{"deny": []string{"vault__*"}}})
+	answer := h.Run("find", "weather")
+	testkit.Contains(t, answer, "Not searched: tickets (", "scripts__forecast")
+	testkit.Lacks(t, answer, "vault")
+	testkit.Contains(t, h.Run("find", "anything", "--server", "tickets"), "Not searched: tickets (")
+}
+
 func TestEvalLeavesTheHomeAlone(t *testing.T) {
 	h := testkit.NewHome(t, nil)
 	h.Write("../data/tools.jsonl", `{"name":"forecast","description":"Get the weather"}`)

@@ -84,6 +84,7 @@ func (c *Crib) Find(ctx context.Context, request FindRequest) (*Found, error) {
 	found := &Found{SearchID: newID("s"), Results: []Hit{}}
 	if query.Text == "" && len(query.Steps) == 0 {
 		found.survey(snapshot, query)
+		found.note(c.gaps(snapshot, request))
 		return found, nil
 	}
 	// A secret pasted into a query must not reach an embeddings endpoint.
@@ -96,6 +97,7 @@ func (c *Crib) Find(ctx context.Context, request FindRequest) (*Found, error) {
 		return nil, err
 	}
 	found.fill(ranking, query, authoringHint(snapshot, query.Visible))
+	found.note(c.gaps(snapshot, request))
 	for _, searched := range c.finder.searched {
 		searched(request, found)
 	}
@@ -132,7 +134,9 @@ func (r FindRequest) parse(snapshot *catalog.Snapshot, visible func(*catalog.Ent
 }
 
 func checkServer(snapshot *catalog.Snapshot, visible func(*catalog.Entry) bool, server string) error {
-	if server == "" || slices.ContainsFunc(snapshot.Entries, func(e *catalog.Entry) bool { return strings.EqualFold(e.Server, server) && visible(e) }) {
+	// A server that is at fault is no mistake of the caller's: the answer tells of it.
+	if server == "" || slices.ContainsFunc(snapshot.Entries, func(e *catalog.Entry) bool { return strings.EqualFold(e.Server, server) && visible(e) }) ||
+		slices.ContainsFunc(snapshot.Faults, func(f catalog.Fault) bool { return f.Subject == server && mayKnowOf(server, visible) }) {
 		return nil
 	}
 	servers := map[string]bool{}

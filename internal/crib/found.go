@@ -71,8 +71,10 @@ func (f *Found) fill(ranking *search.Ranking, query search.Query, authoring stri
 	case len(unmet) > 0:
 		f.Notice = "Only weak matches for " + strings.Join(unmet, ", ") + ". " + authoring
 	}
-	f.Notice = strings.TrimSpace(f.Notice + " " + ranking.Notice)
+	f.note(ranking.Notice)
 }
+
+func (f *Found) note(sentence string) { f.Notice = strings.TrimSpace(f.Notice + " " + sentence) }
 
 // String says the same as the JSON, tersely.
 func (f *Found) String() string {

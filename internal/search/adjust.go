@@ -38,12 +38,24 @@ func (s *Scoring) serverFit() map[string]float32 {
 }
 
 // doubtManagement lowers toolcrib's own tools, whose words ("list", "create",
-// "server") are those of every task, unless the query spells out their name.
+// "server") are those of every task, unless the query is about tools as such,
+// spells out their name or plainly means them.
 func (s *Scoring) doubtManagement() {
+	const plain, fade = 0.55, 0.25
+	doubt := managementDoubt
+	if slices.ContainsFunc(s.Terms, words.IsAboutTools) {
+		doubt /= 4
+	}
 	for at, m := range s.Matches {
-		if m.Entry.Kind == catalog.KindManagement {
-			s.adjust(at, -managementDoubt*(1-min(1, s.named[m.position])), "it manages toolcrib")
+		if m.Entry.Kind != catalog.KindManagement {
+			continue
 		}
+		named := min(1, s.named[m.position])
+		unclear := min(1, max(0, plain-m.Score)/fade)
+		if s.Vector == nil { // one word can make a high keyword score
+			unclear = 2
+		}
+		s.adjust(at, -doubt*unclear*(1-named*named), "it manages toolcrib")
 	}
 }
 

@@ -36,7 +36,7 @@ func (ix *index) assemble(snapshot *catalog.Snapshot, q Query, candidates []*can
 		if len(hits) == q.Limit {
 			break
 		}
-		if c.Entry.Kind == catalog.KindManagement && c.Score < weakScore && q.Wanted == nil {
+		if c.Entry.Kind == catalog.KindManagement && c.Score < weakScore/2 && q.Wanted == nil {
 			continue
 		}
 		hit := Hit{Entry: snapshot.Entry(c.Entry.Name), Score: max(0, min(score, c.Score))}

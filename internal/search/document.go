@@ -69,6 +69,9 @@ type passage struct{ request, about string }
 
 func passageOf(e *catalog.Entry, encoder *encoder) passage {
 	name := plainName(ownName(e))
+	if e.Kind == catalog.KindManagement { // which are about tools
+		name = words.Spaced(e.Name)
+	}
 	if server := plainName(serverName(e)); !strings.Contains(name, server) {
 		name = server + " " + name
 	}

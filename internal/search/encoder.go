@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"strings"
 	"unicode"
 
@@ -32,14 +33,18 @@ func (e *encoder) readable(text string) string {
 	return text
 }
 
-// keywordShare is how much keywords count against meaning for a text.
-func (e *encoder) keywordShare(text string) float32 {
-	ifUnspaced := keywordWeight
+// keywordShare is how much keywords count against meaning for a text. They count
+// more in a large catalog, which has near twins that only their words tell apart.
+func (e *encoder) keywordShare(text string, entries int) float32 {
+	const small, large = 500, 4000
+	crowded := float32(min(1, max(0, math.Log(float64(entries)/small)/math.Log(large/small))))
+	usual := keywordWeight + (crowdedWeight-keywordWeight)*crowded
+	ifUnspaced := usual
 	switch {
 	case e.englishOnly():
 		ifUnspaced = unreadWeight
 	case e.remote:
-		ifUnspaced = (keywordWeight + unreadWeight) / 2
+		ifUnspaced = (usual + unreadWeight) / 2
 	}
-	return keywordWeight + (ifUnspaced-keywordWeight)*words.UnspacedShare(text)
+	return usual + (ifUnspaced-usual)*words.UnspacedShare(text)
 }

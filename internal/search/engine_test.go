@@ -92,7 +92,7 @@ func TestSearchGoesOnWhileIndexing(t *testing.T) {
 func TestTroubleLeavesKeywords(t *testing.T) {
 	server := newEndpoint(t)
 	server.failing.Store(true)
-	for cause, options := range map[string]embed.Options{"out of order": server.options("one"), "toolcrib sync": {Dir: t.TempDir()}} {
+	for cause, options := range map[string]embed.Options{"400": server.options("one"), "toolcrib sync": {Dir: t.TempDir()}} {
 		ranking := find(t, newEngine(t, newStore(t), options), snapshotOf(workshop...), search.Query{Text: "email"})
 		wantStart(t, ranking, "sendMessage")
 		testkit.Contains(t, ranking.Notice, "Keyword search only", cause)

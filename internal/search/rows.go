@@ -49,10 +49,23 @@ func (r *rows) clone() *rows {
 	return &rows{r.count, r.width, slices.Clone(r.numbers), slices.Clone(r.scales)}
 }
 
-// dots gives the products of a vector with the rows from first on, as many as out holds.
-func (r *rows) dots(out, vector []float32, first int) {
-	end := first + len(out)
-	embed.Scores(out, vector, r.numbers[first*r.width:end*r.width], r.scales[first:end])
+// dots gives the products of a vector with every row.
+func (r *rows) dots(out, vector []float32) { embed.Scores(out, vector, r.numbers, r.scales) }
+
+// dot is for one row, which is not worth preparing the vector for dots' kernel.
+func (r *rows) dot(i int, vector []float32) float32 {
+	var a, b, c, d float32
+	row := r.row(i)
+	for ; len(row) >= 4 && len(vector) >= 4; row, vector = row[4:], vector[4:] {
+		a += float32(row[0]) * vector[0]
+		b += float32(row[1]) * vector[1]
+		c += float32(row[2]) * vector[2]
+		d += float32(row[3]) * vector[3]
+	}
+	for j, number := range row {
+		a += float32(number) * vector[j]
+	}
+	return (a + b + c + d) * r.scales[i]
 }
 
 // A row is stored as its scale, a little-endian float32, and then its numbers.

@@ -63,7 +63,7 @@ func (ix *index) newScoring(intent *Intent, allowed func(*catalog.Entry) bool, e
 	}
 	keywordShare := float32(1)
 	if s.Vector != nil && ix.space != nil {
-		s.bearing, keywordShare = ix.space.bearingOf(intent.Vector), ix.encoder.keywordShare(text)
+		s.bearing, keywordShare = ix.space.bearingOf(intent.Vector), ix.encoder.keywordShare(text, len(ix.entries))
 	}
 	// The best keyword match counts in full only if it is more than a chance word or two.
 	doubt := min(keywordDoubt, doubtPerTerm*float32(len(intent.Terms)+1))
@@ -114,7 +114,7 @@ func (s *Scoring) signals(i int32) (meaning, keywords float32) {
 	case !s.index.space.has(int(i)):
 		return 0, keywords + s.meaningShare*s.guessCosine(i)
 	}
-	return s.meaningShare * s.index.space.cosine(s.bearing, i, s.cosines), keywords
+	return s.meaningShare * s.index.space.cosine(s.bearing, i, s.cosines[i]), keywords
 }
 
 func (s *Scoring) scoreOf(i int32) float32 {

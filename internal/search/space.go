@@ -9,7 +9,7 @@ import (
 
 // mostScanned is the largest catalog whose every vector is read for a query.
 // Past it, one bit of each number picks the entries that are worth reading.
-var mostScanned = 8192
+const mostScanned = 8192
 
 // space is the entries' vectors as queries meet them. Each is moved away from
 // the catalog's mean, because what all tools share tells none apart, and toward
@@ -43,8 +43,7 @@ func newSpace(entries []*catalog.Entry, vectors *rows) *space {
 		lengths[group] = squaredLength(shift)
 	}
 	for i, group := range s.groups {
-		s.dots(s.gains[i:i+1], shifts[group], i)
-		s.gains[i] = float32(1 / math.Sqrt(float64(max(0.25, 1+2*s.gains[i]+lengths[group]))))
+		s.gains[i] = float32(1 / math.Sqrt(float64(max(0.25, 1+2*s.dot(i, shifts[group])+lengths[group]))))
 	}
 	if len(entries) > mostScanned {
 		s.takeSigns(shifts)
@@ -110,20 +109,22 @@ type bearing struct {
 
 func (s *space) bearingOf(vector []float32) bearing {
 	b := bearing{vector, make([]float32, s.shifts.count)}
-	s.shifts.dots(b.shifted, vector, 0)
+	s.shifts.dots(b.shifted, vector)
 	return b
 }
 
-// cosine is exact. It uses scratch[i].
-func (s *space) cosine(b bearing, i int32, scratch []float32) float32 {
-	s.dots(scratch[i:i+1], b.vector, int(i))
-	return (scratch[i] + b.shifted[s.groups[i]]) * s.gains[i]
+// cosine gives an entry's exact cosine, given the estimate.
+func (s *space) cosine(b bearing, i int32, estimate float32) float32 {
+	if s.signs == nil {
+		return estimate
+	}
+	return (s.dot(int(i), b.vector) + b.shifted[s.groups[i]]) * s.gains[i]
 }
 
 // estimate gives every entry's cosine: exactly, or in a large catalog to about 0.07.
 func (s *space) estimate(b bearing, out []float32) {
 	if s.signs == nil {
-		s.dots(out, b.vector, 0)
+		s.dots(out, b.vector)
 		for i, group := range s.groups {
 			out[i] = (out[i] + b.shifted[group]) * s.gains[i]
 		}

@@ -39,7 +39,7 @@ func opensClause(before string, rest []string) bool {
 	word := bare(rest[0])
 	switch {
 	case word == "and" && len(rest) > 1:
-		return CommaAnd > 0 && strings.HasSuffix(before, ",") || CommaAnd > 1 || connectives()[bare(rest[1])] || openers()[bare(rest[1])]
+		return connectives()[bare(rest[1])] || openers()[bare(rest[1])]
 	case bare(before) == "and":
 		return false
 	case strings.HasSuffix(before, ","):
@@ -68,8 +68,6 @@ func joinFragments(clauses []string) []string {
 	}
 	return joined
 }
-
-var CommaAnd float32
 
 var connectives = lazySet(`then additionally finally lastly afterwards furthermore 그리고`)
 

@@ -62,6 +62,11 @@ func Stem(word string) string {
 // IsStop reports whether a folded word says nothing about which tool is meant.
 func IsStop(word string) bool { return stopWords()[word] }
 
+// IsAboutTools reports whether a term is one of those in which toolcrib speaks of itself.
+func IsAboutTools(term string) bool { return ownTerms()[term] }
+
+var ownTerms = lazySet(`tool toolcrib toolhub mcpbox mcp chain catalog registri`)
+
 var stopWords = lazySet(`a about above after again all also am an and any are as at be because been before being between
 both but by can could did do does doing during each for from further had has have having he her here hers him his how i
 if in into is it its itself just let me might more most must my myself need no nor not of once only or other our ours
