@@ -9,9 +9,9 @@ import (
 	"toolcrib/internal/crib"
 )
 
-func init() { addCommand(groupManage, newForgetLearningCommand) }
+func init() { addCommand(groupManage, newForgetCommand) }
 
-func newForgetLearningCommand() *cobra.Command {
+func newForgetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "forget NAME | --all",
 		Short:             "Drop what was learned of one tool, or of all",

@@ -2,6 +2,8 @@ package crib
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/pathguard"
@@ -46,6 +48,10 @@ func (c *Crib) guardFor(entry *catalog.Entry) *pathguard.Guard {
 	own := []string{c.Home.Dir, c.Home.ConfigFile(), c.Home.Scripts()} // each may be a link to elsewhere
 	if !entry.ReadOnly {
 		own = append(append(own, c.Home.Models), cfg.Scripts...)
+	}
+	// Tool Box's config is followed as ours is, so it could add a stdio server.
+	if followed, err := filepath.Abs(os.Getenv("TOOLHUB_MCP_CONFIG")); err == nil && os.Getenv("TOOLHUB_MCP_CONFIG") != "" {
+		own = append(own, followed)
 	}
 	server := cfg.Servers[entry.Server]
 	if expanded, err := server.Expand(lookUpIn(c.secrets().byServer[entry.Server])); err == nil {

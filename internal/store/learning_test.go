@@ -51,6 +51,9 @@ func TestMemoriesAreFollowedByRevision(t *testing.T) {
 		if changed := since(current); len(changed) != 1 || changed[0].Tasks != 0 || changed[0].Centre != nil {
 			t.Errorf("after forgetting one: %+v", changed)
 		}
+		if m, err := s.MemoryOf(ctx, "a"); err != nil || len(m.Lessons) != 0 {
+			t.Errorf("the forgotten memory: %+v, %v", m, err)
+		}
 		if _, err := s.DigestBody(ctx, "m", "a"); !errors.Is(err, store.ErrNotFound) {
 			t.Errorf("the forgotten digest: %v", err)
 		}

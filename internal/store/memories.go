@@ -83,8 +83,11 @@ func teachAll(ctx context.Context, tx *sql.Tx, calls []Call, teach Teacher) erro
 // entries. The blank row stays, which is how other processes hear of it.
 func (s *Store) Forget(ctx context.Context, entry string) error {
 	return s.write(ctx, Memories, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE memories SET revision = `+memoriesRevision+`,
+			overall = 0, health = 0, last_at = 0, tasks = 0, lessons = $2 WHERE $1 IN ('', entry)`, entry, []byte("[]")); err != nil {
+			return err
+		}
 		for _, statement := range []string{
-			`UPDATE memories SET revision = ` + memoriesRevision + `, overall = 0, health = 0, last_at = 0, tasks = 0, lessons = '[]' WHERE $1 IN ('', entry)`,
 			`DELETE FROM digests WHERE $1 IN ('', entry)`,
 			`DELETE FROM digest_bodies WHERE $1 IN ('', entry)`,
 			`DELETE FROM successions WHERE $1 IN ('', earlier, later)`,
