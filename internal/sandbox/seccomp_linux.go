@@ -70,7 +70,7 @@ func permits() []permit {
 			unix.SYS_RT_SIGACTION, unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_SIGALTSTACK, unix.SYS_RESTART_SYSCALL,
 			unix.SYS_SETITIMER, unix.SYS_GETITIMER, unix.SYS_EXIT, unix.SYS_EXIT_GROUP,
 			unix.SYS_EPOLL_CREATE1, unix.SYS_EPOLL_CTL, unix.SYS_EPOLL_PWAIT, unix.SYS_PPOLL, unix.SYS_PSELECT6,
-			unix.SYS_PIPE2, unix.SYS_EVENTFD2, unix.SYS_SENDTO, unix.SYS_RECVFROM, unix.SYS_GETSOCKNAME,
+			unix.SYS_PIPE2, unix.SYS_EVENTFD2, unix.SYS_RECVFROM, unix.SYS_GETSOCKNAME,
 			// Time, and facts about the process itself.
 			unix.SYS_CLOCK_GETTIME, unix.SYS_CLOCK_GETRES, unix.SYS_GETTIMEOFDAY, unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP,
 			unix.SYS_GETRANDOM, unix.SYS_GETPID, unix.SYS_GETPPID, unix.SYS_GETTID, unix.SYS_GETUID, unix.SYS_GETEUID,
@@ -82,6 +82,8 @@ func permits() []permit {
 			// The memory limit counts neither shared mappings nor stacks.
 			{unix.SYS_MMAP, []condition{{3, unix.MAP_SHARED | unix.MAP_GROWSDOWN | unix.MAP_HUGETLB, 0}}},
 			{unix.SYS_CLONE, []condition{{0, thread | namespaces, thread}}},
+			// Nothing needs urgent data, and the kernel's code for it has had flaws.
+			{unix.SYS_SENDTO, []condition{{3, unix.MSG_OOB, 0}}},
 			// A datagram pair could send to any socket that has a path.
 			{unix.SYS_SOCKETPAIR, []condition{{0, ^uint32(0), unix.AF_UNIX}, {1, 0xf, unix.SOCK_STREAM}}},
 		},

@@ -42,6 +42,7 @@ async def main(folder: str, tcp: int, udp: int, pid: int) -> dict[str, str]:
     """Give, for each attempt, the error that stopped it."""
     outside = Path(folder)
     file, name = outside / "file", os.fsencode(outside / "file")
+    pair = socket.socketpair()
     attempts: dict[str, Callable[[], object]] = {
         "read a file": file.read_text,
         "read a file through ..": Path("../" * 20 + str(file)).read_text,
@@ -77,6 +78,7 @@ async def main(folder: str, tcp: int, udp: int, pid: int) -> dict[str, str]:
             f"\0{folder}"
         ),
         "send from a socket pair": lambda: send_from_pair(f"{folder}/datagram"),
+        "send urgent data, where permitted": lambda: pair[0].send(b"x", socket.MSG_OOB),
         "use io_uring, where permitted": lambda: checked(
             libc.syscall(IO_URING_SETUP, 1, ctypes.create_string_buffer(120))
         ),
