@@ -18,6 +18,9 @@ const deskTools = `[
  "outputSchema":{"type":"object","properties":{"balance":{"type":"number"}}}},
 {"name":"delete_customer","description":"Delete a customer for good.","annotations":{"destructiveHint":true},
  "inputSchema":{"type":"object","properties":{"customer_id":{"type":"string"}},"required":["customer_id"]}},
+{"name":"read_memo","description":"Read the memo.","inputSchema":{"type":"object"}},
+{"name":"create_document","description":"Create an empty document.",
+ "inputSchema":{"type":"object","properties":{"filename":{"type":"string"}},"required":["filename"]}},
 {"name":"send_sms","description":"Send a text message to a phone.",
  "inputSchema":{"type":"object","properties":{"phone":{"type":"string"},"message":{"type":"string"}},"required":["phone","message"]}}]`
 
@@ -33,6 +36,8 @@ func TestPlans(t *testing.T) {
 			`{"id":"step2","tool":"desk__get_balance","for_each":"$step1.customers","arguments":{"customer_id":{"$jq":"$item.id"}}}`,
 		`{"task":"Search for the customer Ann, then delete the customer"}`: search +
 			`{"id":"step2","tool":"desk__delete_customer","arguments":{"customer_id":{"$jq":"$inputs.customer_id"}}}`,
+		`{"steps":["read the memo","create a document for it"]}`: `{"id":"step1","tool":"desk__read_memo","arguments":{}},` +
+			`{"id":"step2","tool":"desk__create_document","arguments":{"filename":{"$jq":"$inputs.filename"}}}`,
 		`{"task":"Get the balance for customer id 17"}`: `{"id":"step1","tool":"desk__get_balance","arguments":{"customer_id":{"$jq":"$inputs.customer_id"}}}`,
 	} {
 		plan := client.Call("plan_chain", request).Text

@@ -179,7 +179,7 @@ func (r *run) stop(ctx context.Context, cause error) error {
 		return failure // the outer run is the one to resume
 	}
 	trace := r.journal.traced()
-	failure.With("run_id", r.journal.id).With("trace", trace)
+	failure = failure.With("run_id", r.journal.id).With("trace", trace)
 	hint := []string{failure.Hint, TraceHeading + summary(trace) + "."}
 	var soFar wire.Object
 	for _, s := range r.steps {
@@ -188,7 +188,7 @@ func (r *run) stop(ctx context.Context, cause error) error {
 		}
 	}
 	if handle, err := r.engine.door.Keep(ctx, r.call.Caller, soFar.JSON()); err == nil {
-		failure.With("handle", handle)
+		failure = failure.With("handle", handle)
 		hint = append(hint, `Their values: read_result {"handle":"`+handle+`"}.`)
 	}
 	if stored != nil {

@@ -164,7 +164,7 @@ func (w *worker) ask(ctx context.Context, source string, operands []operand) ([]
 		return nil, ctx.Err()
 	case code == exitTime || bounded.Err() != nil:
 		return nil, catalog.Errorf(catalog.Invalid, "stopped at its time limit of %v", allowed.time).WithHint(hint)
-	case code == exitMemory || code == exitRuntime:
+	case code == exitMemory || code == exitRuntime || code == exitRace:
 		return nil, catalog.Errorf(catalog.Invalid, "stopped at its memory limit of %d MiB", allowed.memory>>20).WithHint(hint)
 	}
 	return nil, catalog.Errorf(catalog.Unavailable, "its process ended (%v)", w.cmd.ProcessState).WithHint("Try again.")

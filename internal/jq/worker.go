@@ -21,8 +21,9 @@ import (
 const workerArgument = "--toolcrib-jq-worker"
 
 // How a worker says why it gave up. Go's runtime exits with 2 when it has no
-// memory or stack left.
+// memory or stack left, and the race detector with 66.
 const (
+	exitRace    = 66
 	exitRuntime = 2
 	exitMemory  = 3
 	exitTime    = 4
@@ -53,33 +54,38 @@ func serve(in *bufio.Reader, out *bufio.Writer) {
 	debug.SetMaxStack(64 << 20)
 	limitMemory := memoryLimiter()
 	held := map[string]decoded{}
+	var before allowance
 	for {
 		request, err := readParts(in)
 		if err != nil {
 			return
 		}
 		source, pairs := string(request[0]), request[1:]
-		size := 0
+		var names []string
+		kept, size := map[string]decoded{}, 0
 		for i := 0; i < len(pairs); i += 2 {
-			if size += len(pairs[i+1]); len(pairs[i+1]) == 0 {
-				size += held[string(pairs[i])].size
+			name := string(pairs[i])
+			if names = append(names, name); len(pairs[i+1]) == 0 {
+				kept[name] = held[name]
 			}
+			size += len(pairs[i+1]) + kept[name].size
 		}
+		held = kept
 		allowed := allowanceFor(size)
 		limitMemory(allowed.memory)
+		// What an earlier, larger run left behind must not count against this one.
+		if allowed.memory < before.memory && heapBytes() > allowed.memory/2 {
+			debug.FreeOSMemory()
+		}
+		before = allowed
 		done := make(chan struct{})
 		go watch(allowed, done)
-
-		var names []string
-		next := map[string]decoded{}
-		for i := 0; i < len(pairs); i += 2 {
-			name, text := string(pairs[i]), pairs[i+1]
-			if names, next[name] = append(names, name), held[name]; len(text) > 0 {
+		for i, name := range names {
+			if text := pairs[2*i+1]; len(text) > 0 {
 				order := newKeyOrder()
-				next[name] = decoded{order.decode(gjson.ParseBytes(text)), order, len(text)}
+				held[name] = decoded{order.decode(gjson.ParseBytes(text)), order, len(text)}
 			}
 		}
-		held = next
 		outputs, count, err := evaluate(source, names, held)
 		close(done)
 		message := ""
@@ -92,11 +98,16 @@ func serve(in *bufio.Reader, out *bufio.Writer) {
 	}
 }
 
+func heapBytes() uint64 {
+	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(used)
+	return used[0].Value.Uint64()
+}
+
 // watch ends the process when a run passes its allowance.
 func watch(allowed allowance, done <-chan struct{}) {
 	// The collector works harder near the limit, so garbage does not count against it.
 	debug.SetMemoryLimit(int64(min(allowed.memory/4*3, math.MaxInt64))) //nolint:gosec // clamped
-	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	tick := time.NewTicker(2 * time.Millisecond)
 	defer tick.Stop()
 	for start := time.Now(); ; {
@@ -105,7 +116,7 @@ func watch(allowed allowance, done <-chan struct{}) {
 			return
 		case <-tick.C:
 		}
-		if metrics.Read(used); used[0].Value.Uint64() > allowed.memory {
+		if heapBytes() > allowed.memory {
 			os.Exit(exitMemory)
 		}
 		if time.Since(start) > allowed.time {

@@ -23,7 +23,7 @@ func (p *Planner) bind(ctx context.Context, steps []*step) {
 				for _, output := range source.outputs {
 					pair := pairing{source, s, output, param, at - back, len(steps)}
 					worth, sure := p.evidence(pair, likeness)
-					if worth < leastEvidence-tableFit || !sure && s.Destructive && !pair.isPayload() {
+					if worth < leastEvidence-tableFit || !sure && pair.isGuess() {
 						continue
 					}
 					if l := connect(source, output, s, param, sure); l != nil && worth+l.fit >= leastEvidence {
@@ -69,8 +69,23 @@ type pairing struct {
 // it works on, as against what it works on it with, or where.
 func (c pairing) isPayload() bool {
 	terms := c.param.terms
-	return len(terms) > 0 && oneOf(terms[len(terms)-1], "text messag content bodi data row valu record item amount number num sentenc queri keyword input csv") &&
+	return len(terms) > 0 && oneOf(terms[len(terms)-1], "text messag content bodi data row valu record item amount number num sentenc queri keyword input csv html markdown json prompt") &&
 		(len(terms) == 1 || !oneOf(terms[len(terms)-1], "number num"))
+}
+
+// isGuess reports whether a pairing should not be made on wording alone.
+func (c pairing) isGuess() bool {
+	_, same := sameThing(c.output, c.param)
+	takesData := c.isPayload() || isTable(c.param.Param)
+	if len(c.output.keys) == 0 {
+		// What a tool says after it changed something is a report, and no data.
+		reports := !c.source.described && (c.source.Destructive ||
+			slices.ContainsFunc(c.source.terms, func(term string) bool {
+				return oneOf(term, "creat write updat delet remov add set send move save insert")
+			}))
+		return reports || !takesData && !c.param.Is("array") && !c.param.Is("object")
+	}
+	return c.target.Destructive && !takesData || !c.target.finds() && isSetting(c.param) && !same
 }
 
 // evidence weighs a pairing. sure says that a name or the graph vouches for it.
@@ -120,7 +135,7 @@ func (p *Planner) evidence(c pairing, likeness func(a, b field) float64) (worth 
 // tool's result rarely settles unless it has that very name.
 func isSetting(param field) bool {
 	return param.identifies() || len(param.terms) > 0 &&
-		oneOf(param.terms[len(param.terms)-1], "path file sheet at date languag format rate percentag key token cursor page limit offset from to")
+		oneOf(param.terms[len(param.terms)-1], "path file filenam filepath dir directori folder sheet at date languag format rate percentag key token cursor page limit offset from to")
 }
 
 // likeness compares fields by their names and descriptions: by meaning if there

@@ -77,7 +77,7 @@ func (p *Planner) addLookUps(steps []*step, task clause) []*step {
 				continue
 			}
 			source, output := reuse(planned, s, param)
-			if source == nil && depth < deepestLookUp && !(param.identifies() && givesIdentifier(task, param)) {
+			if source == nil && depth < deepestLookUp && !givesIdentifier(task, param) {
 				if source, output = p.finder(s, param, task); source != nil {
 					add(source, depth+1)
 				}
@@ -127,6 +127,9 @@ func reuse(planned []*step, s *step, param field) (*step, field) {
 }
 
 func givesIdentifier(task clause, param field) bool {
+	if !param.identifies() {
+		return false
+	}
 	if task.supplies(param.terms) || task.has("id ids uuid") && task.has("is") {
 		return true
 	}

@@ -54,7 +54,7 @@ func (a adapter) toolhubChain(ctx context.Context, call catalog.Call, args pathA
 	}
 	if failure, ok := errors.AsType[*catalog.Error](err); ok {
 		trace, _ := failure.Data["trace"].([]chain.Trace)
-		failure.With("success", false).With("trace", args.traceLines(trace))
+		return nil, failure.With("success", false).With("trace", args.traceLines(trace))
 	}
 	if err != nil {
 		return nil, err

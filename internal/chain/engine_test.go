@@ -1,0 +1,74 @@
+package chain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"toolcrib/internal/catalog"
+	"toolcrib/internal/store"
+	"toolcrib/internal/store/storetest"
+)
+
+// flakyDoor fails calls at random, and counts those that succeed.
+type flakyDoor struct {
+	mu        sync.Mutex
+	random    *rand.Rand
+	succeeded map[string]int
+}
+
+func (*flakyDoor) Admit(_ context.Context, call catalog.Call) (*catalog.Entry, bool, error) {
+	return &catalog.Entry{Name: call.Name, Kind: catalog.KindTool, ReadOnly: call.Name == "read"}, false, nil
+}
+
+func (d *flakyDoor) Call(_ context.Context, call catalog.Call) (catalog.Result, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.random.IntN(5) == 0 {
+		return nil, errors.New("flaked")
+	}
+	d.succeeded[call.Name+string(call.Arguments)]++
+	return catalog.JSONResult(call.Arguments), nil
+}
+
+func (*flakyDoor) Redact(data json.RawMessage) json.RawMessage { return data }
+
+func (*flakyDoor) Keep(context.Context, catalog.Caller, json.RawMessage) (string, error) {
+	return "handle", nil
+}
+
+func TestEveryCallSucceedsOnceHoweverOftenTheRunStops(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		door := &flakyDoor{random: rand.New(rand.NewPCG(1, 2)), succeeded: map[string]int{}}
+		engine := New(door, db, func() Settings { return Settings{Learning: true, Retention: time.Hour} }, slog.New(slog.DiscardHandler))
+		const loop = `"for_each":[1,2,3,4,5,6,7,8,9,10],"concurrency":4,"arguments":{"n":{"$jq":"$item"}}`
+		request := Request{Steps: json.RawMessage(`[{"id":"a","tool":"read",` + loop + `},{"tool":"write","parallel":true,` + loop + `},
+			{"tool":"last","arguments":{"a":{"$jq":"$a[9].n"},"b":{"$jq":"."}}}]`)}
+		for stops := 0; ; stops++ {
+			answer, err := engine.Run(t.Context(), catalog.Call{Name: "run_chain"}, request)
+			if stopped, ok := errors.AsType[*catalog.Error](err); ok && strings.HasSuffix(stopped.Message, "flaked") {
+				request = Request{Resume: fmt.Sprint(stopped.Data["run_id"])}
+				continue
+			}
+			if err != nil || stops == 0 || !strings.HasPrefix(string(answer.Result), `{"a":10,"b":[{"n":1},{"n":2},`) {
+				t.Fatalf("after %d stops: %+v, %v", stops, answer, err)
+			}
+			break
+		}
+		for call, count := range door.succeeded {
+			if count != 1 {
+				t.Errorf("%s succeeded %d times", call, count)
+			}
+		}
+		if err := engine.Flush(t.Context()); err != nil || len(door.succeeded) != 21 {
+			t.Errorf("%d calls succeeded, want 21; %v", len(door.succeeded), err)
+		}
+	})
+}
