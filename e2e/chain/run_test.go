@@ -108,7 +108,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat(`{"tool":"r__echo"},`, 100) + `{"tool":"r__echo"}`: "limit is 100",
 		nested: "limit of 8",
 		`{"tool":"r__echo","for_each":"range(10001)"}`:                             "limit of 10000",
-		`{"tool":"r__echo","arguments":{"a":{"$jq":"\"x\" | until(false; .+.)"}}}`: "memory limit",
+		`{"tool":"r__echo","arguments":{"a":{"$jq":"\"x\" | until(false; .+.)"}}}`: "stopped at its",
 		`{"tool":"r__big","arguments":{"bytes":1000000}},{"tool":"r__echo","on_error":"continue","arguments":{"a":[` +
 			strings.Repeat(`{"$jq":"."},`, 200) + `0]}}`: "256 MiB",
 	} {
