@@ -50,9 +50,9 @@ func (c *rawClient) close() {
 	_ = c.cmd.Wait()
 }
 
-func medianMicroseconds(times []time.Duration) float64 {
+func microsecondsAt(percentile int, times []time.Duration) float64 {
 	slices.Sort(times)
-	return float64(times[len(times)/2]) / float64(time.Microsecond)
+	return float64(times[len(times)*percentile/100]) / float64(time.Microsecond)
 }
 
 // BenchmarkAddedLatency takes turns between a server itself and the same server through call_tool.
@@ -73,8 +73,10 @@ func BenchmarkAddedLatency(b *testing.B) {
 				alone, through = append(alone, direct.time(plain, arguments)), append(through, gateway.time(wrapped, arguments))
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(medianMicroseconds(alone), "direct-µs")
-			b.ReportMetric(medianMicroseconds(through)-medianMicroseconds(alone), "added-µs")
+			b.ReportMetric(microsecondsAt(50, alone), "direct-µs")
+			b.ReportMetric(microsecondsAt(50, through)-microsecondsAt(50, alone), "added-µs")
+			// On a busy machine the median is mostly the wait for a core.
+			b.ReportMetric(microsecondsAt(5, through)-microsecondsAt(5, alone), "added-p5-µs")
 		})
 	}
 }
@@ -102,7 +104,7 @@ func BenchmarkFirstList(b *testing.B) {
 				client.close()
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(medianMicroseconds(times)/1000, "median-ms")
+			b.ReportMetric(microsecondsAt(50, times)/1000, "median-ms")
 		})
 	}
 }
