@@ -85,7 +85,7 @@ func (s *server) failed(ctx context.Context, under *settings, cause error) error
 			r.Challenge = strings.ToValidUTF8(strings.Join(refusal.Challenges, ", "), "")
 		}
 		if code == catalog.TimedOut && under.URL == "" && r.Handshake == "" {
-			// Some older servers hang for good on server/discover.
+			// It may be one that hangs for good on server/discover, without a word.
 			r.Handshake = string(client.Initialize)
 		}
 	}); problem != nil {

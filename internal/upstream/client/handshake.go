@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -62,6 +63,9 @@ func Connect(ctx context.Context, opts Options) (*Session, error) {
 	}
 	var first error
 	for _, handshake := range handshakes(opts) {
+		if first != nil {
+			opts.Log("[toolcrib] trying another handshake: " + string(handshake))
+		}
 		s, err := attempt(ctx, opts, handshake)
 		if err == nil {
 			return s, nil
@@ -141,6 +145,8 @@ func (s *Session) greet(ctx context.Context, handshake Handshake) error {
 	if handshake != Discover {
 		return s.initialize(ctx)
 	}
+	s.probing.Store(true)
+	defer s.probing.Store(false)
 	probing, stop := context.WithCancel(ctx)
 	defer stop()
 	var facts Facts
@@ -176,6 +182,19 @@ func (s *Session) greet(ctx context.Context, handshake Handshake) error {
 		s.handshake = Initialize
 	}
 	return err
+}
+
+// complained is told of each line on stderr. Older Python servers can print a
+// traceback about the probe, and then neither answer nor exit.
+func (s *Session) complained(line string) {
+	if !strings.Contains(line, wire.MethodDiscover) || !s.probing.Load() {
+		return
+	}
+	time.AfterFunc(s.probePatience()+briefly, func() {
+		if s.probing.Load() {
+			s.end(errors.New("hangs after " + wire.MethodDiscover))
+		}
+	})
 }
 
 // probePatience is how long server/discover may go unanswered before initialize is sent too.

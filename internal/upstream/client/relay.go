@@ -74,7 +74,7 @@ func (s *Session) notified(m *wire.Message, origin *exchange) {
 			if text := wire.Text(data); text != "" {
 				data = []byte(text)
 			}
-			s.logf("[%s] %s", m.Fields.Text("level"), data)
+			s.opts.Log("[" + m.Fields.Text("level") + "] " + string(data[:min(len(data), maxLogLine)]))
 		}
 		if x, _ := s.cause(origin); x != nil {
 			x.relay(m)

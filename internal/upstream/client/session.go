@@ -57,6 +57,7 @@ type Session struct {
 	life    context.Context
 	end     context.CancelCauseFunc
 	expired atomic.Bool
+	probing atomic.Bool
 	closing sync.Once
 	lastID  atomic.Int64
 
@@ -96,7 +97,9 @@ func (s *Session) Close() {
 	s.closing.Do(s.transport.close)
 }
 
-func (s *Session) logf(format string, args ...any) { s.opts.Log(fmt.Sprintf(format, args...)) }
+func (s *Session) logf(format string, args ...any) {
+	s.opts.Log("[toolcrib] " + fmt.Sprintf(format, args...))
+}
 
 // receive takes one frame from the server, and reports whether it was JSON-RPC.
 // origin is the request on whose own stream it came, if the transport has such streams.
