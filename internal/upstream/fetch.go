@@ -18,7 +18,7 @@ const (
 	retryAfter = time.Minute
 	// A search waits for missing lists this long while there is nothing else to
 	// find, and otherwise this long after the last one arrived.
-	emptyPatience, patience = 10 * time.Second, 1500 * time.Millisecond
+	emptyPatience, patience = 10 * time.Second, 2 * time.Second
 )
 
 // fetch is the getting of a server's missing lists, by this process or another.

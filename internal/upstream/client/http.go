@@ -126,6 +126,7 @@ func (w *web) do(ctx context.Context, method string, target *url.URL, header htt
 	} else if refusal.Status == http.StatusForbidden {
 		return nil, err
 	}
+	// Even with no token sent, another process may have logged in since.
 	fresh, refreshErr := tokens.Token(ctx, cmp.Or(token, "none"))
 	if refreshErr != nil || fresh == "" {
 		return nil, cmp.Or(refreshErr, err)

@@ -201,14 +201,22 @@ func (w *web) stream(ctx context.Context, header http.Header) (*http.Response, e
 func (t *streamable) listen(opened func()) {
 	s := t.session
 	var at position
-	for pace := (Backoff{}); ; {
+	for pace, worked := (Backoff{}), false; ; {
 		response, err := t.get(s.life, at) //nolint:bodyclose // readEvents closes it
 		opened()
-		if refusal, ok := errors.AsType[*StatusError](err); errors.Is(err, errNoStream) ||
-			ok && (refusal.Status < http.StatusInternalServerError || refusal.Status == http.StatusNotImplemented) {
-			return
-		} else if err == nil {
+		refusal, _ := errors.AsType[*StatusError](err)
+		switch {
+		case err == nil:
+			worked = true
 			t.readEvents(response, nil, &at)
+		case worked && t.id.Load() != nil && forgotten(err):
+			// A call that is just being sent gets its own refusal first, and is sent again.
+			s.expired.Store(true)
+			Sleep(s.life, briefly)
+			s.end(errors.New("has ended the session"))
+		case errors.Is(err, errNoStream),
+			refusal != nil && (refusal.Status < http.StatusInternalServerError || refusal.Status == http.StatusNotImplemented):
+			return
 		}
 		if !pace.Wait(s.life, at.retry) {
 			return
