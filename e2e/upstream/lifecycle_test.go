@@ -2,8 +2,10 @@ package upstream_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -103,6 +105,20 @@ func TestDeathDuringACall(t *testing.T) {
 		c.Call("r__count", nil)
 		wantCount(t, name+" calls of die", server.Saw("tools/call die"), 1)
 	}
+}
+
+func TestReadIsTriedOnceMore(t *testing.T) {
+	t.Parallel()
+	server := rogue.HTTP(t, rogue.Options{}, func(next http.Handler) http.Handler {
+		var dropped atomic.Bool
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.ContentLength > 5000 && !dropped.Swap(true) {
+				panic(http.ErrAbortHandler)
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	homeWith(t, server).Run("call", "r__echo", `{"padding":"`+strings.Repeat("x", 5000)+`"}`)
 }
 
 func TestConfigEditedDuringACall(t *testing.T) {

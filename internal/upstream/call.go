@@ -35,12 +35,16 @@ func (p *Pool) Forward(ctx context.Context, name, method string, params wire.Obj
 	return s.do(ctx, client.Request{Method: method, Params: params.Without("inputResponses", "requestState")}, call, nil)
 }
 
-// do sends a request, and once more only if the server certainly did not get it.
+// do sends a request, and once more if the server certainly did not get it, or was lost during a read.
 // tool is the entry that the door let through, if the request calls one.
 func (s *server) do(ctx context.Context, request client.Request, call catalog.Call, tool *catalog.Entry) (json.RawMessage, error) {
 	request.Meta, request.Peer, request.Timeout = call.Meta, call.Peer, client.CallTimeout(s.settings.Load().Server)
 	if err := s.recheck(tool); err != nil {
 		return nil, err
+	}
+	_, reads := wire.NameOf(request.Method, request.Params)
+	if tool != nil {
+		reads = tool.ReadOnly
 	}
 	for retried := false; ; retried = true {
 		l, err := s.acquire(ctx, need{call: true, peer: call.Peer})
@@ -56,7 +60,7 @@ func (s *server) do(ctx context.Context, request client.Request, call catalog.Ca
 		switch {
 		case err == nil && s.view.Load().failing(l.settings):
 			_ = s.record(ctx, l.settings, recovered) // the next call tries again
-		case errors.Is(err, client.ErrNotDelivered) && !retried:
+		case !retried && (errors.Is(err, client.ErrNotDelivered) || reads && errors.Is(err, client.ErrOutcomeUnknown)):
 			continue
 		case needsLogin(err):
 			err = s.failed(ctx, l.settings, err)

@@ -12,11 +12,8 @@ import (
 	"toolcrib/internal/wire"
 )
 
-// The reasons for retiring a link that code tells apart.
-const (
-	startFailed = "it did not start"
-	restarted   = "a restart was asked for"
-)
+// startFailed is the one reason for retiring a link that its waiting callers get to hear.
+const startFailed = "it did not start"
 
 // runningLease begins the name of a lease that says that some process has a server running.
 const runningLease = "running/"

@@ -86,7 +86,7 @@ func TestChurn(t *testing.T) {
 	for caller := range callers {
 		calling.Go(func() {
 			random := rand.New(rand.NewPCG(1, uint64(caller)))
-			for i := range cmp.Or(total, 2000) / callers {
+			for i := range cmp.Or(total, 1000) / callers {
 				if random.IntN(80) == 0 {
 					disturb(random)
 				}

@@ -117,7 +117,7 @@ func (s *server) acquire(ctx context.Context, n need) (*link, error) {
 			err = nil // overtaken by a change of config: start again with the new one
 		}
 		// A server that has exited already is still handed over, so that the call fails rather than loops.
-		taken := l.err == nil && l.retired != restarted && (s.suits(l, n) || !l.session.Usable())
+		taken := l.err == nil && (l.retired == "" && s.suits(l, n) || !l.session.Usable())
 		if taken {
 			l.called = l.called || n.call
 		} else {

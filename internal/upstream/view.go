@@ -100,7 +100,7 @@ func (s *server) adopt(v *view) {
 	defer s.mu.Unlock()
 	if before := s.view.Swap(v); v.record.Restarts > before.record.Restarts {
 		for _, l := range s.links {
-			l.evict(restarted)
+			l.evict("it was restarted, or its login changed")
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -101,7 +102,7 @@ func handshakes(opts Options) []Handshake {
 
 func mayBeWrongHandshake(err error) bool {
 	if refusal, ok := errors.AsType[*StatusError](err); ok {
-		return !refusal.NeedsLogin()
+		return !refusal.NeedsLogin() && refusal.Status != http.StatusTooManyRequests
 	}
 	_, answered := errors.AsType[*catalog.RPCError](err)
 	return answered || errors.Is(err, ErrOutcomeUnknown) || errors.Is(err, errExited)

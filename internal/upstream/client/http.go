@@ -52,7 +52,7 @@ func (e *StatusError) NeedsLogin() bool {
 }
 
 var sharedTransport = sync.OnceValue(func() http.RoundTripper {
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:errcheck,forcetypeassert // it is one
+	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 32
 	transport.ReadBufferSize, transport.WriteBufferSize = 32<<10, 32<<10
 	return transport

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -54,7 +53,7 @@ func (s *Session) Subscribe(ctx context.Context, uri string) (stop func(), err e
 // subscribe keeps a subscriptions/listen request open. It returns when the
 // server has accepted or refused it, or after patience.
 func (s *Session) subscribe(ctx context.Context, wanted map[string]any, patience time.Duration) (stop func(), err error) {
-	params := wire.Object{{Key: "notifications", Value: json.RawMessage(catalog.JSON(wanted))}}
+	params := wire.Object{{Key: "notifications", Value: catalog.JSON(wanted)}}
 	listening, stop := context.WithCancel(s.life)
 	outcome := make(chan error, 1)
 	report := func(err error) {

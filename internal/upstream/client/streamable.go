@@ -85,7 +85,7 @@ func (t *streamable) exchange(caller context.Context, x *exchange, method string
 		}
 		cancel()
 	})()
-	response, err := t.post(ctx, header, body)
+	response, err := t.post(ctx, header, body) //nolint:bodyclose // its reader closes it
 	if refusal, ok := errors.AsType[*StatusError](err); ok && !refusal.NeedsLogin() {
 		if m, unreadable := wire.Parse(refusal.body); unreadable == nil && m.Error != nil {
 			x.finish(m, nil)
@@ -202,7 +202,7 @@ func (t *streamable) listen(opened func()) {
 	s := t.session
 	var at position
 	for pace, worked := (Backoff{}), false; ; {
-		response, err := t.get(s.life, at) //nolint:bodyclose // readEvents closes it
+		response, err := t.get(s.life, at)
 		opened()
 		refusal, _ := errors.AsType[*StatusError](err)
 		switch {
