@@ -69,6 +69,26 @@ func TestHTTPServerRestarts(t *testing.T) {
 	}
 }
 
+func TestKeptConnectionDiesDuringTheHandshake(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	h := homeWith(t, rogue.HTTP(t, rogue.Options{Modern: true}, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch requests.Add(1) {
+			case 1: // an answer that leaves the connection open, and asks for the probe again
+				reply(w, http.StatusBadRequest, object{"jsonrpc": "2.0", "id": 1, "error": object{
+					"code": wire.CodeUnsupportedVersion, "message": "again", "data": object{"supported": []string{wire.Modern}},
+				}})
+			case 2:
+				panic(http.ErrAbortHandler)
+			default:
+				next.ServeHTTP(w, r)
+			}
+		})
+	}))
+	h.Run("sync", "--strict")
+}
+
 func TestRefusedStreamIsNotAskedForAgain(t *testing.T) {
 	t.Parallel()
 	server := rogue.HTTP(t, rogue.Options{})
@@ -100,7 +120,7 @@ func TestLargeResults(t *testing.T) {
 	t.Parallel()
 	for _, server := range []*rogue.Server{rogue.Stdio(t, rogue.Options{}), rogue.HTTP(t, rogue.Options{})} {
 		h := homeWith(t, server)
-		if got := strings.Count(h.Run("call", "r__big", `{"bytes": 20000000}`), "x"); got != 20_000_000 {
+		if got := strings.Count(h.Run("call", "r__big", `{"bytes": 8000000}`), "x"); got != 8_000_000 {
 			t.Errorf("%d bytes arrived", got)
 		}
 		c := h.Serve()

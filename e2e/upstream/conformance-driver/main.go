@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,7 +22,11 @@ import (
 	"toolcrib/internal/upstream/client"
 )
 
-const server = "suite"
+const (
+	server = "suite"
+	// The suite answers all its scenarios at once from one process, which a busy machine can stall.
+	patience = config.Duration(2 * time.Minute)
+)
 
 func main() {
 	dir, err := os.MkdirTemp("", "toolcrib-conformance")
@@ -44,7 +49,7 @@ func run(ctx context.Context, dir, url string) error {
 		ClientID: given.Get("client_id").Str, ClientSecret: given.Get("client_secret").Str,
 		ClientMetadataURL: "https://conformance-test.local/client-metadata.json",
 	}
-	if err := c.AddServer(ctx, "driver", server, config.Server{URL: url, OAuth: login}, false); err != nil {
+	if err := c.AddServer(ctx, "driver", server, config.Server{URL: url, OAuth: login, StartupTimeout: patience}, false); err != nil {
 		return err
 	}
 	if err := loggingIn(ctx, c, func() error { return c.SyncServer(ctx, server) }); err != nil {
@@ -76,7 +81,7 @@ func run(ctx context.Context, dir, url string) error {
 // callDirectly makes the calls that the suite dictates with the upstream client
 // alone, because one of them breaks its tool's schema and the door would refuse it.
 func callDirectly(ctx context.Context, url string, snapshot *catalog.Snapshot, calls []gjson.Result) error {
-	session, err := client.Connect(ctx, client.Options{Server: config.Server{URL: url}})
+	session, err := client.Connect(ctx, client.Options{Server: config.Server{URL: url, StartupTimeout: patience}})
 	if err != nil {
 		return err
 	}

@@ -201,12 +201,9 @@ func (s *Session) complained(line string) {
 // probePatience is how long server/discover may go unanswered before initialize is sent too.
 func (s *Session) probePatience() time.Duration {
 	half := startupTimeout(s.opts.Server) / 2
-	switch {
-	case s.opts.Handshake == Discover:
+	// An HTTP request hardly ever goes unanswered, while a sleeping service is often slow.
+	if s.opts.Handshake == Discover || s.opts.Server.URL != "" {
 		return half
-	case s.opts.Server.URL != "":
-		// An HTTP request hardly ever goes unanswered, while a sleeping service is often slow.
-		return min(half, 5*briefly)
 	}
 	return min(half, briefly)
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -51,12 +52,19 @@ func (e *StatusError) NeedsLogin() bool {
 		e.Status == http.StatusForbidden && strings.Contains(strings.Join(e.Challenges, ","), "insufficient_scope")
 }
 
-var sharedTransport = sync.OnceValue(func() http.RoundTripper {
+// A call that is sent just as the server closes an idle connection has an unknown
+// outcome, so we close first: Node and uvicorn wait 5 s, most load balancers 60 s.
+var (
+	plainTransport  = sync.OnceValue(func() http.RoundTripper { return newTransport(4 * time.Second) })
+	secureTransport = sync.OnceValue(func() http.RoundTripper { return newTransport(50 * time.Second) })
+)
+
+func newTransport(idle time.Duration) http.RoundTripper {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 32
+	transport.IdleConnTimeout, transport.MaxIdleConnsPerHost = idle, 32
 	transport.ReadBufferSize, transport.WriteBufferSize = 32<<10, 32<<10
 	return transport
-})
+}
 
 // web is what the two HTTP transports share: headers, tokens and errors.
 type web struct {
@@ -67,7 +75,7 @@ type web struct {
 }
 
 func newWeb(s *Session) (*web, error) {
-	w := &web{session: s, client: http.Client{Transport: sharedTransport()}, header: http.Header{"User-Agent": {"toolcrib"}}}
+	w := &web{session: s, header: http.Header{"User-Agent": {"toolcrib"}}}
 	var err error
 	if w.url, err = url.Parse(s.opts.Server.URL); err != nil || w.url.Host == "" || w.url.Scheme != "http" && w.url.Scheme != "https" {
 		return nil, catalog.Errorf(catalog.Unavailable, "%s has a url that is not an http or https address", s.opts.Name).WithHint(`Correct "url" in its config.`)
@@ -78,8 +86,13 @@ func newWeb(s *Session) (*web, error) {
 		}
 		w.header.Set(name, value)
 	}
-	if s.opts.HTTP != nil {
+	switch {
+	case s.opts.HTTP != nil:
 		w.client = *s.opts.HTTP
+	case w.url.Scheme == "https":
+		w.client.Transport = secureTransport()
+	default:
+		w.client.Transport = plainTransport()
 	}
 	also := w.client.CheckRedirect
 	w.client.CheckRedirect = func(next *http.Request, via []*http.Request) error {

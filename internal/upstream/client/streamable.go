@@ -57,7 +57,10 @@ func (t *streamable) send(ctx context.Context, m *wire.Message, x *exchange) err
 		}
 		return response.Body.Close()
 	}
-	maps.Copy(header, x.header)
+	if maps.Copy(header, x.header); x.call == nil {
+		// Our own requests can be repeated. This unsent header lets net/http do so if a kept connection has died.
+		header["Idempotency-Key"] = nil
+	}
 	go t.exchange(ctx, x, m.Method, header, body)
 	return nil
 }
