@@ -65,7 +65,7 @@ func (s *Store) AddCalls(ctx context.Context, calls []Call, teach Teacher) (adde
 		}); err != nil {
 			return err
 		}
-		return addUsage(ctx, tx, calls)
+		return errors.Join(addUsage(ctx, tx, calls), addCallHours(ctx, tx, calls))
 	})
 	return added, err
 }
