@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"os"
 	"os/signal"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/crib"
 	"toolcrib/internal/mcpserver"
+	"toolcrib/internal/web"
 )
 
 func init() { addCommand(groupUse, newServeCommand) }
@@ -53,7 +52,7 @@ func newServeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		view.Pages = adminPages
+		view.Pages = web.New(c)
 		if *address != "" {
 			return errors.Join(mcpserver.ServeHTTP(cmd.Context(), c, view, *address, *noAuth), c.Close())
 		}
@@ -66,9 +65,6 @@ func newServeCommand() *cobra.Command {
 	}
 	return cmd
 }
-
-// adminPages builds the admin UI. While it is nil, serve has none.
-var adminPages func(context.Context, *crib.Crib) (http.Handler, error)
 
 func servingOptions(cmd *cobra.Command, overHTTP bool, logFormat string) (crib.Options, error) {
 	options, err := userOptions(cmd)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/crib"
@@ -25,8 +24,8 @@ type Options struct {
 	Toolsets []string
 	// Only, if set, names the one upstream to serve instead.
 	Only string
-	// Pages, unless nil, builds the admin UI. Its context ends when serving does.
-	Pages func(context.Context, *crib.Crib) (http.Handler, error)
+	// Pages is the admin UI.
+	Pages http.Handler
 }
 
 // ServeStdio starts the crib and serves one client until its input ends.
@@ -35,9 +34,7 @@ func ServeStdio(ctx context.Context, c *crib.Crib, options Options, in io.Reader
 	if err != nil {
 		return err
 	}
-	if options.Pages != nil {
-		defer offerPages(ctx, c, options)()
-	}
+	defer offerPages(ctx, c, options.Pages)()
 	c.Start()
 	return protocol.NewServer(service, protocol.Options{Info: serverInfo(), Log: c.Log}).ServeStdio(ctx, in, out)
 }
@@ -53,10 +50,11 @@ func ServeHTTP(ctx context.Context, c *crib.Crib, options Options, address strin
 		return err
 	}
 	server := protocol.NewServer(service, protocol.Options{Info: serverInfo(), SigningKey: key, Log: c.Log})
-	port, err := listen(ctx, c, options, listener.Options{Address: address, NoAuth: noAuth, MCP: server})
+	port, err := listener.Listen(ctx, c, listener.Options{Address: address, NoAuth: noAuth, MCP: server, Pages: options.Pages, Log: c.Log})
 	if err != nil {
 		return err
 	}
+	defer c.AnnounceUI(port.URL())()
 	c.SetUI(func(context.Context) string { return port.URL() })
 	c.OnFinished(func(done *crib.Finished) {
 		port.CountCall(done.Record.Kind, done.Record.Outcome, done.Record.Duration)
@@ -67,53 +65,6 @@ func ServeHTTP(ctx context.Context, c *crib.Crib, options Options, address strin
 		c.Log.Warn("no client can connect until there is a token; run: toolcrib token create NAME")
 	}
 	return port.Serve(ctx)
-}
-
-func listen(ctx context.Context, c *crib.Crib, options Options, port listener.Options) (_ *listener.Listener, err error) {
-	if port.Log = c.Log; options.Pages != nil {
-		if port.Pages, err = options.Pages(ctx, c); err != nil {
-			return nil, err
-		}
-	}
-	return listener.Listen(ctx, c, port)
-}
-
-// offerPages starts the admin UI when a link to it is first needed, so that the
-// link in a held call's answer works though nobody ran "toolcrib ui".
-func offerPages(ctx context.Context, c *crib.Crib, options Options) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var mu sync.Mutex
-	var url string
-	var serving sync.WaitGroup
-	c.SetUI(func(context.Context) string {
-		mu.Lock()
-		defer mu.Unlock()
-		if url != "" || ctx.Err() != nil {
-			return url
-		}
-		// Whoever has the usual port may be serving another home, so a link never points there on trust.
-		port, err := listen(ctx, c, options, listener.Options{Address: c.Config().UI.Address, LoopbackOnly: true})
-		if err != nil {
-			port, err = listen(ctx, c, options, listener.Options{Address: "127.0.0.1:0"})
-		}
-		if err != nil {
-			c.Log.Warn("cannot start the admin UI", "error", err)
-			return ""
-		}
-		serving.Go(func() {
-			if err := port.Serve(ctx); err != nil {
-				c.Log.Warn("the admin UI stopped", "error", err)
-			}
-		})
-		url = port.URL()
-		return url
-	})
-	return func() {
-		mu.Lock()
-		defer mu.Unlock()
-		cancel()
-		serving.Wait()
-	}
 }
 
 // newService makes the view that the options ask for. With manyClients, a

@@ -1,0 +1,32 @@
+package web
+
+import "toolcrib/internal/crib"
+
+// secretList is one server's secrets, or everyone's if Server is "".
+type secretList struct {
+	Server  string
+	Secrets []crib.SecretInfo
+}
+
+func (r *request) secretsOf(server string) (secretList, error) {
+	secrets, err := r.crib.Secrets(r.ctx, server)
+	return secretList{server, secrets}, err
+}
+
+func loadAllSecrets(r *request) (any, error) {
+	list, err := r.secretsOf("")
+	return struct{ Secrets secretList }{list}, err
+}
+
+// withSecrets adds the actions of the "secrets" template to a page's own.
+func withSecrets(actions map[string]action) map[string]action {
+	actions["set-secret"] = func(r *request) (reply, error) {
+		key := r.postedWord("key")
+		return reply{notice: "The secret " + key + " is set."}, r.crib.SetSecret(r.ctx, r.who(), r.postedWord("server"), key, r.posted("value"))
+	}
+	actions["delete-secret"] = func(r *request) (reply, error) {
+		key := r.posted("key")
+		return reply{notice: "The secret " + key + " is deleted."}, r.crib.DeleteSecret(r.ctx, r.who(), r.posted("server"), key)
+	}
+	return actions
+}
