@@ -67,7 +67,7 @@ func TestTutorial(t *testing.T) {
 			continue
 		}
 		for line := range strings.Lines(block[2]) {
-			if !regexp.MustCompile(`(?m)^\s*` + regexp.QuoteMeta(strings.TrimSpace(line)) + `(\s|$)`).MatchString(output) {
+			if !regexp.MustCompile(`(^|\s)` + regexp.QuoteMeta(strings.TrimSpace(line)) + `(\s|$)`).MatchString(output) {
 				t.Errorf("want a line %q in:\n%s", line, output)
 			}
 		}

@@ -25,6 +25,7 @@ func newEvalCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Model, "model", "", `a model as the config names one, such as "multilingual" or "none"`)
 	cmd.Flags().StringVar(&options.Learn, "learn", "", "first replay `N` train queries of each tool as usage, or \"all\"")
 	cmd.Flags().BoolVar(&options.LearnHalf, "half", false, "with --learn, replay for every second tool only")
+	cmd.Flags().BoolVar(&options.Confidence, "confidence", false, "also print how often the top recommendation is right, by its confidence")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		set, err := eval.Load(args[0])

@@ -14,8 +14,9 @@ type Report struct {
 	Scores
 	Steps *Scores `json:"steps,omitempty"`
 	// Planning is from the queries that are labelled with a chain.
-	Planning *Planning `json:"planning,omitempty"`
-	Learned  *Learned  `json:"learned,omitempty"`
+	Planning   *Planning `json:"planning,omitempty"`
+	Learned    *Learned  `json:"learned,omitempty"`
+	Confidence []Band    `json:"confidence,omitempty"`
 	// Faults say why the model was not used, if it was not.
 	Faults []catalog.Fault `json:"faults,omitempty"`
 }
@@ -34,6 +35,9 @@ func (r *Report) Figures() []Figure {
 	}
 	if r.Learned != nil {
 		figures = append(figures, r.Learned.figures()...)
+	}
+	for _, band := range r.Confidence {
+		figures = append(figures, band.figure())
 	}
 	if r.Planning != nil {
 		figures = append(figures, Figure{"planning: tool F1", r.Planning.ToolF1}, Figure{"planning: link F1", r.Planning.LinkF1})

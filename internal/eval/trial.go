@@ -20,6 +20,8 @@ type Options struct {
 	// "all". LearnHalf replays them for every second tool only.
 	Learn     string
 	LearnHalf bool
+	// Confidence also measures how well recommendations know their own chances.
+	Confidence bool
 	// Model and Embeddings are as in the config. Models is the folder of downloaded ones.
 	Model      string
 	Embeddings *config.Embeddings
@@ -49,6 +51,7 @@ var stages = []func(*trial, context.Context, *Report) error{
 	(*trial).load,
 	(*trial).learn,
 	(*trial).scoreSearch,
+	(*trial).scoreConfidence,
 	(*trial).scorePlanning,
 }
 
