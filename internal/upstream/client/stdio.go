@@ -49,6 +49,8 @@ func startStdio(s *Session) (*stdio, error) {
 		return nil, cannotStart(s, errors.Join(err, input.Close()))
 	}
 	defer theirOutput.Close()
+	widen(input)
+	widen(output)
 	t.input, t.output = input, output
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirInput, theirOutput, t.stderr
 	if t.tree, err = proc.Start(cmd); err != nil {
