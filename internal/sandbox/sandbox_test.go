@@ -94,8 +94,8 @@ func TestResultsAreJSON(t *testing.T) {
 
 func TestMainGetsItsParameters(t *testing.T) {
 	job := Job{
-		Code:      "async def main(a, /, http, b: str | None, c=3, *, d):\n    return a, hasattr(http, 'get'), b, c, d",
-		Arguments: json.RawMessage(`{"a":1,"d":4}`), Timeout: time.Minute,
+		Code:      "async def main(a, /, http, b: str | None, c=3, *, d: int):\n    return a, hasattr(http, 'get'), b, c, d",
+		Arguments: json.RawMessage(`{"a":1,"d":4.0}`), Timeout: time.Minute,
 	}
 	wantResult(t, mustRun(t, newRuntime(t, Options{}), job), `[1,true,null,3,4]`)
 }

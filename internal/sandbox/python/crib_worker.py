@@ -102,6 +102,8 @@ def call_main(main: Callable[..., Any], arguments: dict[str, Any], http: Client)
             named[name] = http
         elif name not in named:
             named[name] = None if parameter.default is parameter.empty else parameter.default
+        elif type(named[name]) is float and parameter.annotation in (int, int | None, "int"):
+            named[name] = int(named[name])  # some clients send 5 as 5.0, which the schema accepts
         if parameter.kind is parameter.POSITIONAL_ONLY:
             positional.append(named.pop(name))
     return main(*positional, **named)
