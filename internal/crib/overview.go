@@ -50,7 +50,7 @@ func (f *Found) survey(snapshot *catalog.Snapshot, q search.Query) {
 	for at, entries := range shelved {
 		shelf := Shelf{Server: at.server, Kind: at.kind, Count: len(entries)}
 		examples := min(len(entries), 5, mostExamples/len(shelved))
-		for i := 0; i < examples && q.Wanted == nil; i++ {
+		for i := 0; i < examples && q.Wanted == nil && at.kind != catalog.KindManagement; i++ {
 			shelf.Examples = append(shelf.Examples, catalog.Clip(entries[i*len(entries)/examples].Tool, 60))
 		}
 		f.Overview = append(f.Overview, shelf)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -56,19 +57,29 @@ func indexOutputs(entries []*catalog.Entry) outputIndex {
 		if len(e.OutputSchema) == 0 {
 			continue
 		}
-		// A tool that is given an identifier only echoes it.
-		seen := map[string]bool{"": true}
-		for _, p := range paramsOf(e) {
-			seen[identifier("", p.name)] = true
-			seen[identifier(subjectOf(e.Tool), p.name)] = true
-		}
+		var seen map[string]bool
 		eachField(gjson.ParseBytes(e.OutputSchema), "", subjectOf(e.Tool), 0, func(path, key, kind string) {
+			if key == "" {
+				return
+			}
+			if seen == nil {
+				seen = givenTo(e)
+			}
 			if where := (scoped{e.Server, key}); !seen[key] && len(index[where]) <= maxProducers {
 				seen[key], index[where] = true, append(index[where], producer{e, path, kind})
 			}
 		})
 	}
 	return index
+}
+
+// givenTo gives the identifiers that a tool takes, which its output only echoes.
+func givenTo(e *catalog.Entry) map[string]bool {
+	given, subject := map[string]bool{}, subjectOf(e.Tool)
+	for _, p := range paramsOf(e) {
+		given[identifier("", p.name)], given[identifier(subject, p.name)] = true, true
+	}
+	return given
 }
 
 // eachField visits a schema's plain fields. owner is the thing whose fields they are.
@@ -95,11 +106,12 @@ func eachField(schema gjson.Result, path, owner string, depth int, visit func(pa
 
 func (index outputIndex) feeding(e *catalog.Entry, params []param) []catalog.Edge {
 	var edges []catalog.Edge
+	subject := subjectOf(e.Tool)
 	for _, p := range params {
 		if !p.required || len(index) == 0 {
 			continue
 		}
-		producers := index[scoped{e.Server, identifier(subjectOf(e.Tool), p.name)}]
+		producers := index[scoped{e.Server, identifier(subject, p.name)}]
 		// originSkyId takes a skyId.
 		if parts := words(p.name); producers == nil && len(parts) > 2 {
 			producers = index[scoped{e.Server, identifier("", strings.Join(parts[1:], "_"))}]
@@ -156,16 +168,22 @@ func subjectOf(name string) string {
 
 // words splits snake_case, kebab-case and camelCase, into lower case.
 func words(name string) []string {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
+	parts, start, previous := make([]string, 0, 4), 0, ' '
+	cut := func(end, next int) {
+		if start < end {
+			parts = append(parts, strings.ToLower(name[start:end]))
 		}
-		if previous = r; !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			r = ' '
-		}
-		spaced.WriteRune(unicode.ToLower(r))
+		start = next
 	}
-	return strings.Fields(spaced.String())
+	for i, r := range name {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			_, size := utf8.DecodeRuneInString(name[i:])
+			cut(i, i+size)
+		} else if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			cut(i, i)
+		}
+		previous = r
+	}
+	cut(len(name), 0)
+	return parts
 }

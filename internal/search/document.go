@@ -3,7 +3,9 @@ package search
 import (
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -16,6 +18,7 @@ import (
 // instructions, which blur its vector and cost time.
 const (
 	mostEmbeddedDescription = 400
+	mostEmbeddedParameter   = 160
 	mostEmbeddedText        = 600
 	mostIndexedText         = 4000
 	mostProperties          = 64
@@ -83,7 +86,7 @@ func passageOf(e *catalog.Entry, encoder *encoder) passage {
 	}
 	room := max(about.Len(), mostEmbeddedText)
 	eachProperty(e.InputSchema, func(p property) {
-		about.WriteString(words.Spaced(p.name) + " " + p.description + "; ")
+		about.WriteString(words.Spaced(p.name) + " " + catalog.Clip(p.description, mostEmbeddedParameter) + "; ")
 	})
 	request := "I need " + name
 	return passage{request, cmp.Or(catalog.Clip(encoder.readable(strings.Trim(about.String(), "; \t\n")), room), request)}
@@ -101,14 +104,26 @@ func plainName(identifier string) string {
 	return strings.Join(telling, " ")
 }
 
-// textHash names a passage in the vector cache.
+// textHash names an entry's text in the vector cache.
 type textHash [16]byte
 
+// hashesOf hashes what each passage is made from, which is ten times quicker
+// than making it. A sample's passage stands for how they are made.
 func hashesOf(entries []*catalog.Entry, encoder *encoder) []textHash {
-	hashes := make([]textHash, len(entries))
+	long := strings.Repeat("word 말 ", mostEmbeddedText)
+	sample := passageOf(&catalog.Entry{
+		Server: "some-mcp", Tool: "someTool", Description: long, Keywords: []string{"a", "b"},
+		InputSchema: []byte(`{"properties":{"someName":{"description":"` + long + `"}}}`),
+	}, encoder)
+	recipe := sha256.Sum256(fmt.Append(nil, sample, nameVector))
+	hashes, text := make([]textHash, len(entries)), recipe[:]
 	for i, e := range entries {
-		p := passageOf(e, encoder)
-		sum := sha256.Sum256([]byte(p.request + "\x00" + p.about))
+		text = strconv.AppendBool(text[:len(recipe)], e.Kind == catalog.KindManagement)
+		for _, field := range append([]string{serverName(e), ownName(e), e.Title, e.Description, e.Notes}, e.Keywords...) {
+			text = append(append(text, field...), 0)
+		}
+		text = append(text, e.InputSchema...)
+		sum := sha256.Sum256(text)
 		hashes[i] = textHash(sum[:len(textHash{})])
 	}
 	return hashes

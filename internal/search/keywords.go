@@ -46,11 +46,21 @@ func (k *keywords) rarity(term int32) float32 {
 	return float32(idf(k.starts[term+1]-k.starts[term]) / idf(1))
 }
 
+// zone is a part of an entry with a length of its own, so that a long schema
+// does not drown a word of the description.
+type zone int
+
+const (
+	nameZone zone = iota
+	proseZone
+	schemaZone
+	zones
+)
+
 // occurrence is a term in one entry, before the catalog's statistics are known.
 type occurrence struct {
 	term   int32
-	count  float32
-	inName bool
+	counts [zones]float32
 }
 
 type keywordBuilder struct {
@@ -66,7 +76,7 @@ type keywordBuilder struct {
 }
 
 func newKeywords(entries []*catalog.Entry) *keywords {
-	b := keywordBuilder{ids: map[string]int32{}, spellings: map[string]string{}, runs: map[string][]int32{}, occurrences: make([]occurrence, 0, 24*len(entries))}
+	b := keywordBuilder{ids: map[string]int32{}, spellings: map[string]string{}, runs: make(map[string][]int32, min(4*len(entries), 1<<16)), occurrences: make([]occurrence, 0, 32*len(entries))}
 	ends := make([]int, len(entries))
 	for i, e := range entries {
 		b.first = len(b.occurrences)
@@ -77,34 +87,30 @@ func newKeywords(entries []*catalog.Entry) *keywords {
 }
 
 func (b *keywordBuilder) addEntry(e *catalog.Entry) {
-	b.add(ownName(e), nameField)
-	for i := b.first; i < len(b.occurrences); i++ {
-		b.occurrences[i].inName = true
+	b.add(ownName(e), nameZone, nameField)
+	b.add(serverName(e), proseZone, serverField)
+	for _, text := range [...]string{e.Title, e.Description, e.Notes, strings.Join(e.Keywords, " ")} {
+		b.add(text, proseZone, 1)
 	}
-	b.add(serverName(e), serverField)
-	b.add(e.Title, 1)
-	b.add(e.Description, 1)
-	b.add(e.Notes, 1)
-	b.add(strings.Join(e.Keywords, " "), 1)
 	eachProperty(e.InputSchema, func(p property) {
-		b.add(p.name, parameterField)
-		b.add(p.description, parameterTextField)
+		b.add(p.name, schemaZone, parameterField)
+		b.add(p.description, schemaZone, 1)
 		p.choices.ForEach(func(index, choice gjson.Result) bool {
-			b.add(choice.Str, choiceField)
+			b.add(choice.Str, schemaZone, choiceField)
 			return index.Num < mostProperties
 		})
 	})
-	eachProperty(e.OutputSchema, func(p property) { b.add(p.name, outputField) })
+	eachProperty(e.OutputSchema, func(p property) { b.add(p.name, schemaZone, outputField) })
 }
 
-func (b *keywordBuilder) add(text string, weight float32) {
+func (b *keywordBuilder) add(text string, in zone, weight float32) {
 	for run := range words.Runs(catalog.Clip(text, mostIndexedText)) {
 		for _, term := range b.termsOf(run) {
 			if b.latest[term] < b.first {
 				b.latest[term] = len(b.occurrences)
 				b.occurrences = append(b.occurrences, occurrence{term: term})
 			}
-			b.occurrences[b.latest[term]].count += weight
+			b.occurrences[b.latest[term]].counts[in] += weight
 		}
 	}
 }
@@ -114,9 +120,10 @@ func (b *keywordBuilder) termsOf(run string) []int32 {
 	if known {
 		return ids
 	}
-	terms := words.OfRun(strings.Clone(run)) // the index must not keep whole texts alive
+	run = strings.Clone(run) // the index must not keep whole texts alive
+	terms := words.OfRun(run)
 	if len(terms) == 1 {
-		b.spellings[strings.Clone(words.Fold(run))] = terms[0]
+		b.spellings[words.Fold(run)] = terms[0]
 	}
 	for _, term := range terms {
 		id, known := b.ids[term]
@@ -133,36 +140,54 @@ func (b *keywordBuilder) termsOf(run string) []int32 {
 // invert turns the entries' occurrences, which end at ends, into postings.
 func (b *keywordBuilder) invert(ends []int) *keywords {
 	k := &keywords{ids: b.ids, spellings: b.spellings, starts: make([]int32, len(b.ids)+1), postings: make([]posting, len(b.occurrences)), size: len(ends)}
-	var total float64
+	var means [zones]float32
 	for _, o := range b.occurrences {
 		k.starts[o.term+1]++
-		total += float64(o.count)
+		for in, count := range o.counts {
+			means[in] += count / float32(len(ends))
+		}
 	}
 	rarities := make([]float32, len(b.ids))
 	for term := range rarities {
 		k.starts[term+1] += k.starts[term]
 		rarities[term] = k.rarity(int32(term))
 	}
-	meanLength := float32(total) / float32(len(ends))
 	next, start := slices.Clone(k.starts), 0
 	for entry, end := range ends {
-		var length, name float32
-		for _, o := range b.occurrences[start:end] {
-			length += o.count
-			if o.inName {
-				name += rarities[o.term]
-			}
-		}
-		damping := saturation * (1 - lengthEffect + lengthEffect*length/meanLength)
-		for _, o := range b.occurrences[start:end] {
-			p := posting{entry: int32(entry), weight: uint16(weightUnit * rarities[o.term] * o.count * (saturation + 1) / (o.count + damping))}
-			if o.inName {
-				p.nameShare = uint16(shareUnit * min(1, rarities[o.term]/name))
-			}
-			k.postings[next[o.term]] = p
-			next[o.term]++
-		}
+		weigh(b.occurrences[start:end], means, rarities, func(term int32, weight, nameShare float32) {
+			k.postings[next[term]] = posting{int32(entry), uint16(weightUnit * weight), uint16(shareUnit * nameShare)}
+			next[term]++
+		})
 		start = end
 	}
 	return k
+}
+
+// weigh gives the BM25F weight of each term of one entry, and its share of the name.
+func weigh(occurrences []occurrence, meanLengths [zones]float32, rarities []float32, take func(term int32, weight, nameShare float32)) {
+	var lengths, scales [zones]float32
+	var name float32
+	for _, o := range occurrences {
+		for in, count := range o.counts {
+			lengths[in] += count
+		}
+		if o.counts[nameZone] > 0 {
+			name += rarities[o.term]
+		}
+	}
+	for in, effect := range [zones]float32{nameLengthEffect, proseLengthEffect, schemaLengthEffect} {
+		if lengths[in] > 0 {
+			scales[in] = 1 / (1 - effect + effect*lengths[in]/meanLengths[in])
+		}
+	}
+	for _, o := range occurrences {
+		var count, nameShare float32
+		for in, scale := range scales {
+			count += scale * o.counts[in]
+		}
+		if o.counts[nameZone] > 0 {
+			nameShare = min(1, rarities[o.term]/name)
+		}
+		take(o.term, rarities[o.term]*count*(saturation+1)/(count+saturation), nameShare)
+	}
 }

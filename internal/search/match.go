@@ -27,23 +27,26 @@ func (k *keywords) probes(text string) []probe {
 		return known
 	}
 	addWithSynonyms := func(text string) bool {
-		group := words.Synonyms(text)
-		for _, synonym := range group {
-			add(synonym, synonymWeight)
+		known, group, weight := add(text, 1), words.Synonyms(text), synonymWeight
+		if !known {
+			weight = standInWeight
 		}
-		return add(text, 1) || group != nil
+		for _, synonym := range group {
+			add(synonym, weight)
+		}
+		return known || group != nil
 	}
 	var previous, beforeThat string
 	for run := range words.Runs(text) {
 		terms := words.OfRun(run)
 		if words.Unspaced(run) {
 			// A long word has many pairs, and is still one word.
-			weight := float32(math.Pow(float64(len(terms)), -float64(pairDamping)))
+			weight := float32(math.Pow(float64(len(terms)), -pairDamping))
 			for _, term := range terms {
 				add(term, weight)
 			}
 			for _, letter := range run {
-				add(string(letter), weight*laterLetter)
+				add(string(letter), weight*letterWeight)
 			}
 			previous = ""
 			continue
@@ -51,7 +54,7 @@ func (k *keywords) probes(text string) []probe {
 		word := words.Fold(run)
 		for _, term := range terms {
 			if !addWithSynonyms(term) && len(terms) == 1 {
-				add(k.corrected(word), typoWeight)
+				add(k.corrected(word), standInWeight)
 			}
 		}
 		// "mind map" may be written "mindmap", and "log me in" means "login".

@@ -108,7 +108,7 @@ func chancesOf(matches []Match) []float32 {
 		chances[i] = float32(math.Exp(float64((m.Score - matches[0].Score) / temperature)))
 		sum += chances[i]
 	}
-	sum = float32(math.Pow(float64(sum), float64(crowding)))
+	sum = float32(math.Pow(float64(sum), crowding))
 	for i := range chances {
 		chances[i] /= sum
 	}

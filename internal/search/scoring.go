@@ -66,7 +66,7 @@ func (ix *index) newScoring(intent *Intent, allowed func(*catalog.Entry) bool, e
 		s.bearing, keywordShare = ix.space.bearingOf(intent.Vector), ix.encoder.keywordShare(text, len(ix.entries))
 	}
 	// The best keyword match counts in full only if it is more than a chance word or two.
-	doubt := min(keywordDoubt, doubtPerTerm*float32(len(intent.Terms)+1))
+	doubt := min(keywordDoubt, float32(len(intent.Terms)+1))
 	s.meaningShare, s.keywordScale = 1-keywordShare, keywordShare/(ix.keywords.score(s.probes, s.bm25, s.named)+doubt)
 	s.findMatches()
 	return s

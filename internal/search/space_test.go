@@ -8,29 +8,33 @@ import (
 	"toolcrib/internal/catalog"
 )
 
-func TestEstimatesKeepTheNearestEntries(t *testing.T) {
-	const count, width = mostScanned + 1, 384
-	random := rand.New(rand.NewPCG(1, 2))
-	near := func(vector []float32, weight float32) []float32 {
-		noisy := make([]float32, width)
-		for j := range noisy {
-			noisy[j] = float32(random.NormFloat64())
-		}
-		normalize(noisy)
-		for j, x := range vector {
-			noisy[j] += weight * x
-		}
-		normalize(noisy)
-		return noisy
+const testWidth = 384
+
+// randomVector has length 1, and leans toward another by weight.
+func randomVector(random *rand.Rand, toward []float32, weight float32) []float32 {
+	vector := make([]float32, testWidth)
+	for j := range vector {
+		vector[j] = float32(random.NormFloat64())
 	}
-	query, vectors, entries := near(nil, 0), newRows(count, width), make([]*catalog.Entry, count)
+	normalize(vector)
+	for j, x := range toward {
+		vector[j] += weight * x
+	}
+	normalize(vector)
+	return vector
+}
+
+func TestEstimatesKeepTheNearestEntries(t *testing.T) {
+	const count = mostScanned + 1
+	random := rand.New(rand.NewPCG(1, 2))
+	query, vectors, entries := randomVector(random, nil, 0), newRows(count, testWidth), make([]*catalog.Entry, count)
 	for i := range entries {
 		entries[i] = &catalog.Entry{Name: strconv.Itoa(i)}
 		weight := float32(0)
 		if i%1000 == 0 {
 			weight = 0.35
 		}
-		vectors.set(i, near(query, weight))
+		vectors.set(i, randomVector(random, query, weight))
 	}
 	ix := (&index{entries: entries, keywords: newKeywords(entries), encoder: &encoder{remote: true}}).withVectors(vectors)
 	if ix.space.signs == nil {

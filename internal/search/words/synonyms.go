@@ -41,6 +41,7 @@ info information details
 db database
 app application
 login signin authenticate
+remember recall memory
 buy purchase
 movie film
 price cost

@@ -1,8 +1,10 @@
 package words
 
 import (
+	"hash/fnv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
@@ -54,9 +56,26 @@ func pairs(run string) []string {
 
 // Stem gives the English stem of a folded word.
 func Stem(word string) string {
+	slot := &recentStems[hashOf(word)%uint32(len(recentStems))]
+	if recent := slot.Load(); recent != nil && recent.word == word {
+		return recent.stem
+	}
+	word = strings.Clone(word) // the cache must not keep whole texts alive
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
+	slot.Store(&stemmed{word, env.Current()})
 	return env.Current()
+}
+
+type stemmed struct{ word, stem string }
+
+// recentStems spares the stemmer, which is slow, the words that keep coming back.
+var recentStems [8192]atomic.Pointer[stemmed]
+
+func hashOf(word string) uint32 {
+	hash := fnv.New32a()
+	hash.Write([]byte(word))
+	return hash.Sum32()
 }
 
 // IsStop reports whether a folded word says nothing about which tool is meant.
