@@ -39,7 +39,9 @@ func (c *Crib) openFiles(context.Context) error {
 		return script.List(scan, slices.Concat([]string{c.Home.Scripts()}, cfg.Scripts))
 	}
 	scripts.run = func(ctx context.Context, entry *catalog.Entry, call catalog.Call) (catalog.Result, error) {
-		return script.Run(ctx, entry.Ref, call.Arguments, func() (map[string]string, error) { return c.secretsOf(script.Server) })
+		return script.Run(ctx, entry.Ref, call.Arguments, script.Secrets{
+			Stored: func() (map[string]string, error) { return c.secretsOf(script.Server) }, Redact: c.Redact,
+		})
 	}
 
 	skills.kinds = []catalog.Kind{catalog.KindSkill, catalog.KindCommand, catalog.KindNote}

@@ -117,6 +117,13 @@ func TestArgparse(t *testing.T) {
 	}
 }
 
+func TestSemicolonsEndStatements(t *testing.T) {
+	file := Read("import argparse; p = argparse.ArgumentParser(); p.add_argument('a'); p.add_argument('--b', help=';');\ndef main(): pass")
+	if len(file.Parser.Options) != 2 || file.Main == nil {
+		t.Errorf("got %+v and %+v", file.Parser, file.Main)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(parserSource)
 	f.Add(prelude + "def main(a: Mode, b: dict = {'a': [1e3]}, *c, **d):\n  '''Args:\n  a: x'''")

@@ -1,6 +1,7 @@
 package pysig
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -49,8 +50,18 @@ func statements(source string) []statement {
 		case c == '\n':
 			l.at, l.line, lineStart = l.at+1, l.line+1, l.at+1
 			if depth == 0 && len(current.tokens) > 0 {
-				all, current = append(all, current), statement{}
+				all = append(all, current)
 			}
+			if depth == 0 {
+				current = statement{}
+			}
+		case c == ';' && depth == 0 && len(current.tokens) > 0:
+			// What follows is as deep as this statement, or deeper if this one opened a block.
+			indented := current.indented || slices.ContainsFunc([]string{"if", "elif", "else", "for", "while", "try", "with", "def", "class"}, current.tokens[0].is)
+			all, current = append(all, current), statement{indented: indented}
+			l.at++
+			l.skip(func(c byte) bool { return c == ' ' || c == '\t' })
+			lineStart = l.at
 		case c == '#':
 			l.skip(func(c byte) bool { return c != '\n' })
 		case strings.HasPrefix(source[l.at:], "\\\n"):
@@ -59,7 +70,7 @@ func statements(source string) []statement {
 			l.at++
 		default:
 			if len(current.tokens) == 0 {
-				current.indented = l.at > lineStart
+				current.indented = current.indented || l.at > lineStart
 			}
 			next := l.token()
 			depth = max(0, depth+nesting(next))

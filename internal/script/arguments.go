@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -26,6 +27,18 @@ func (s *script) withDefaults(arguments wire.Object) wire.Object {
 	for _, p := range s.params {
 		if arguments.Get(p.Name) == nil {
 			arguments = arguments.With(p.Name, p.Default)
+		}
+	}
+	return arguments
+}
+
+// withPlainIntegers writes 5 for the 5.0 that some clients send, which a
+// schema takes for an integer and neither a shell nor argparse does.
+func (s *script) withPlainIntegers(arguments wire.Object) wire.Object {
+	for _, p := range s.params {
+		whole, fraction, dotted := bytes.Cut(arguments.Get(p.Name), []byte("."))
+		if p.Type.Name == "integer" && dotted && len(bytes.Trim(fraction, "0")) == 0 {
+			arguments = arguments.With(p.Name, whole)
 		}
 	}
 	return arguments
@@ -95,6 +108,18 @@ func (s *script) commandLine(arguments wire.Object) ([]string, error) {
 		return options, nil
 	}
 	return append(append(options, "--"), positional...), nil
+}
+
+// checkCommandLine blames the caller for what no process could be started with.
+func checkCommandLine(words []string) error {
+	size := 0
+	for _, word := range words {
+		if size += len(word) + 1; len(word) > maxVariable || size > maxVariables || strings.Contains(word, "\x00") {
+			return catalog.Errorf(catalog.Invalid, "the arguments do not fit on a command line, which holds %d bytes in one, %d in all, and no NUL", maxVariable, maxVariables).
+				WithHint("Send less, or pass the path of a file.")
+		}
+	}
+	return nil
 }
 
 func itemsOf(value json.RawMessage) []string {

@@ -18,21 +18,28 @@ import (
 // batch stands for Windows' own way to run .cmd and .bat files.
 const batch = "cmd"
 
-// interpreterOf reads the shebang, or else goes by the extension.
-func interpreterOf(file, start string) []string {
+// interpreterOf reads the shebang, with the variables that its env sets, or else goes by the extension.
+func interpreterOf(file, start string) (interpreter, assignments []string) {
 	line, _, _ := strings.Cut(strings.TrimLeft(start, "\n "), "\n")
 	if shebang, ok := strings.CutPrefix(line, "#!"); ok && !strings.HasPrefix(shebang, "[") {
 		words := strings.Fields(shebang)
 		if len(words) > 0 && path.Base(words[0]) == "env" {
 			words = words[1:]
-			for len(words) > 0 && strings.HasPrefix(words[0], "-") {
+			for len(words) > 0 && (strings.HasPrefix(words[0], "-") || strings.Contains(words[0], "=")) {
+				if !strings.HasPrefix(words[0], "-") {
+					assignments = append(assignments, words[0])
+				}
 				words = words[1:]
 			}
 		}
 		if len(words) > 0 {
-			return words
+			return words, assignments
 		}
 	}
+	return usualInterpreter(file), assignments
+}
+
+func usualInterpreter(file string) []string {
 	switch extension := strings.ToLower(filepath.Ext(file)); extension {
 	case ".sh":
 		return []string{"bash"}

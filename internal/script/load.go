@@ -21,8 +21,8 @@ func load(path string) (*script, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &script{path: path, interpreter: interpreterOf(path, firstLines(start))}
-	if s.interpreter == nil {
+	s := &script{path: path}
+	if s.interpreter, s.assignments = interpreterOf(path, firstLines(start)); s.interpreter == nil {
 		return s, s.readExecutable(start)
 	}
 	data, err := folder.ReadStart(path, maxSource)

@@ -35,10 +35,10 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// tailBuffer keeps the last maxTail bytes.
+// tailBuffer keeps the end of a stream.
 type tailBuffer struct {
-	data []byte
-	cut  bool
+	data   []byte
+	redact func(string) string
 }
 
 func (b *tailBuffer) Write(p []byte) (int, error) {
@@ -47,20 +47,20 @@ func (b *tailBuffer) Write(p []byte) (int, error) {
 }
 
 func (b *tailBuffer) keep(p []byte) {
-	b.cut = b.cut || len(b.data)+len(p) > maxTail
-	b.data = append(b.data, p[max(0, len(p)-maxTail):]...)
-	b.data = b.data[max(0, len(b.data)-maxTail):]
+	const kept = 32 * maxTail // so that a secret which reaches into the tail is there whole
+	b.data = append(b.data, p[max(0, len(p)-kept):]...)
+	b.data = b.data[max(0, len(b.data)-kept):]
 }
 
-// quoted gives the tail as the end of a sentence, or "".
+// quoted gives the last maxTail bytes as the end of a sentence, or "". It
+// redacts before it cuts, since half of a secret would not be recognised.
 func (b *tailBuffer) quoted() string {
-	text := string(b.data)
-	if b.cut {
-		// Half of a secret would get past redaction, so the cut falls between words.
-		text = "…" + text[strings.IndexAny(text+" ", " \n"):]
-	}
-	if text = strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd")); text == "" {
+	text := strings.TrimSpace(strings.ToValidUTF8(b.redact(string(b.data)), "\ufffd"))
+	switch {
+	case text == "":
 		return ""
+	case len(text) > maxTail:
+		text = "…" + strings.ToValidUTF8(text[len(text)-maxTail:], "")
 	}
 	return ":\n" + text
 }

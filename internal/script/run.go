@@ -9,14 +9,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/proc"
 	"toolcrib/internal/wire"
 )
 
-// Secrets gives the stored secrets that belong to scripts.
-type Secrets func() (map[string]string, error)
+// Secrets is a script's way to the stored secrets.
+type Secrets struct {
+	// Stored gives those that belong to scripts.
+	Stored func() (map[string]string, error)
+	// Redact takes every known secret out of a text.
+	Redact func(string) string
+}
 
 // Run runs the script at path, as it is saved now. A script that fails gives
 // an error result; an error means that it did not run to its end.
@@ -32,11 +38,11 @@ func Run(ctx context.Context, path string, arguments json.RawMessage, secrets Se
 		}
 		defer os.Remove(file)
 	}
-	cmd, err := s.command(file, wire.AsObject(arguments), secrets)
+	cmd, err := s.command(file, s.withPlainIntegers(wire.AsObject(arguments)), secrets)
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx, cmd)
+	return s.run(ctx, cmd, &tailBuffer{redact: secrets.Redact})
 }
 
 func (s *script) command(file string, given wire.Object, secrets Secrets) (*exec.Cmd, error) {
@@ -46,6 +52,9 @@ func (s *script) command(file string, given wire.Object, secrets Secrets) (*exec
 	}
 	words, err := s.commandLine(given)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkCommandLine(words); err != nil {
 		return nil, err
 	}
 	env, err := s.environment(secrets)
@@ -72,6 +81,10 @@ func (s *script) command(file string, given wire.Object, secrets Secrets) (*exec
 
 func (s *script) environment(secrets Secrets) (map[string]string, error) {
 	env := map[string]string{"PWD": filepath.Dir(s.path), "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+	for _, assignment := range s.assignments {
+		name, value, _ := strings.Cut(assignment, "=")
+		env[name] = value
+	}
 	for _, name := range s.variables {
 		if value, set := os.LookupEnv(name); set {
 			env[name] = value
@@ -80,7 +93,7 @@ func (s *script) environment(secrets Secrets) (map[string]string, error) {
 	if len(s.secrets) == 0 {
 		return env, nil
 	}
-	stored, err := secrets()
+	stored, err := secrets.Stored()
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +106,11 @@ func (s *script) environment(secrets Secrets) (map[string]string, error) {
 	return env, nil
 }
 
-func (s *script) run(ctx context.Context, cmd *exec.Cmd) (catalog.Result, error) {
+func (s *script) run(ctx context.Context, cmd *exec.Cmd, stderr *tailBuffer) (catalog.Result, error) {
 	name, timeout := filepath.Base(s.path), cmp.Or(s.timeout, defaultTimeout)
 	running, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
-	stdout, stderr := &boundedBuffer{overflow: stop}, &tailBuffer{}
+	stdout := &boundedBuffer{overflow: stop}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	err := proc.Run(running, cmd)
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -18,14 +18,17 @@ import (
 	"toolcrib/internal/testkit"
 )
 
-func storedSecrets() (map[string]string, error) {
-	return map[string]string{"KEY": "stored", "OTHER": "other"}, nil
+func storedSecrets() Secrets {
+	return Secrets{
+		Stored: func() (map[string]string, error) { return map[string]string{"KEY": "stored", "OTHER": "other"}, nil },
+		Redact: strings.NewReplacer("stored", "#").Replace,
+	}
 }
 
 func run(t *testing.T, name, source, arguments string) (catalog.Result, error) {
 	t.Helper()
 	path := write(t, filepath.Join(t.TempDir(), "한 folder"), name, source)
-	return Run(t.Context(), path, json.RawMessage(arguments), storedSecrets)
+	return Run(t.Context(), path, json.RawMessage(arguments), storedSecrets())
 }
 
 func wantText(t *testing.T, name, source, arguments, want string) {
@@ -171,7 +174,7 @@ func TestCancellingKillsChildren(t *testing.T) {
 	defer cancel()
 	ended := make(chan error)
 	go func() {
-		_, err := Run(ctx, path, nil, nil)
+		_, err := Run(ctx, path, nil, storedSecrets())
 		ended <- err
 	}()
 	var pid []byte
@@ -195,4 +198,34 @@ func TestAPictureBecomesAnImageBlock(t *testing.T) {
 	if blocks := result.OtherBlocks(); err != nil || len(blocks) != 1 || string(blocks[0]) != `{"data":"iVBORw0KGgo=","mimeType":"image/png","type":"image"}` {
 		t.Errorf("got %s, %v", result, err)
 	}
+}
+
+func TestTheEndOfStderrSurvivesWithoutSpaces(t *testing.T) {
+	for stderr, want := range map[string]string{
+		strings.Repeat("오", 2000) + "END":                      "…" + strings.Repeat("오", (maxTail-3)/3) + "END",
+		"earlier-text-stored" + strings.Repeat("x", maxTail-3): "…t-#" + strings.Repeat("x", maxTail-3),
+	} {
+		result, err := run(t, "a.sh", "printf %s "+stderr+" >&2; exit 3", "{}")
+		if err != nil || result.Text() != "a.sh failed with exit status 3:\n"+want {
+			t.Errorf("got %s, %v", result, err)
+		}
+	}
+}
+
+func TestAWholeNumberWithAFractionIsAnInteger(t *testing.T) {
+	testkit.Need(t, "python3")
+	wantText(t, "a.sh", "# @param n integer\n# @param f number\necho $((ARG_N + 1)) $ARG_F", `{"n":50.0,"f":2.0}`, "51 2.0")
+	wantText(t, "a.py", "import argparse; p = argparse.ArgumentParser(); p.add_argument('--n', type=int); print(p.parse_args().n)", `{"n":-5.00}`, "-5")
+}
+
+func TestWhatNoCommandLineHoldsIsTheCallersFault(t *testing.T) {
+	for _, word := range []string{`a\u0000b`, strings.Repeat("x", 2*maxVariable)} {
+		if _, err := run(t, "a.sh", "echo", `{"args":["`+word+`"]}`); catalog.CodeOf(err) != catalog.Invalid {
+			t.Errorf("got %v, want a refusal", err)
+		}
+	}
+}
+
+func TestAShebangSetsVariables(t *testing.T) {
+	wantText(t, "a", "#!/usr/bin/env -S GREETING=hello sh -e\necho $GREETING", "{}", "hello")
 }

@@ -44,6 +44,8 @@ type script struct {
 	source string
 	// interpreter is a program and its first arguments; nil for an executable.
 	interpreter []string
+	// assignments are the shebang's NAME=value words.
+	assignments []string
 	convention  convention
 	main        *pysig.Function
 	packages    *inlineMetadata

@@ -38,7 +38,8 @@ func List(scan *folder.Scan, roots []Root) catalog.Listing {
 			manifest := slices.IndexFunc(files, func(path string) bool { return strings.EqualFold(filepath.Base(path), "SKILL.md") })
 			if manifest >= 0 {
 				l.add(root, catalog.KindSkill, files[manifest], filepath.Base(dir))
-				return false
+				// One that was dropped straight into a folder of skills must not hide the others.
+				return depth == 0 && root.Kind == catalog.KindSkill
 			}
 			kind := root.Kind
 			if kind == catalog.KindSkill {

@@ -142,3 +142,10 @@ func FuzzDocument(f *testing.F) {
 		allowedTools(doc.field("allowed-tools"))
 	})
 }
+
+func TestALooseSkillHidesNoOther(t *testing.T) {
+	s := isolated(tree(t, map[string]string{"skills/SKILL.md": plain, "skills/a/SKILL.md": plain}))
+	if names := catalog.Names(s.Entries); !slices.Equal(names, []string{"skills__a", "skills__skills"}) {
+		t.Errorf("got %v", names)
+	}
+}
