@@ -283,3 +283,11 @@ func TestDoctor(t *testing.T) {
 	u.Write("toolcrib.db", strings.Repeat("not a database ", 100))
 	finding("home", "fault")
 }
+
+func TestDoctorWarnsOfAPatternThatHoldsNothingBack(t *testing.T) {
+	h := testkit.NewHome(t, testkit.Map{"policy": testkit.Map{"deny": []string{"wipe", "scripts__w*", "@destructive"}}})
+	h.Write("scripts/wipe.sh", "echo gone")
+	report := h.Try("", "doctor").Stdout
+	testkit.Contains(t, report, `"wipe" matches nothing`, "Write the whole name: scripts__wipe.")
+	testkit.Lacks(t, report, "scripts__w*", "@destructive")
+}

@@ -59,7 +59,7 @@ func examine(cmd *cobra.Command) ([]crib.Finding, error) {
 	}
 	findings := c.DiagnoseSetup()
 	if c.ConfigError() == nil { // else the parts would be judged by a config that is not the person's
-		findings = append(findings, c.Diagnose(cmd.Context())...)
+		findings = slices.Concat(findings, c.Diagnose(cmd.Context()), c.DiagnosePolicy(cmd.Context()))
 	}
 	if !c.Home.Isolated {
 		findings = append(findings, examineClients()...)

@@ -101,7 +101,7 @@ func (m Machine) Clients() []Client {
 		},
 		{
 			ID: Gemini, Name: "Gemini CLI", Key: "mcpServers", projectFiles: []string{".gemini/settings.json"},
-			Files: []string{join(m.Home, ".gemini", "settings.json")},
+			Files: []string{join(m.Home, ".gemini", "settings.json")}, sharedFiles: []string{"/etc/gemini-cli/settings.json"},
 		},
 		{
 			ID: Windsurf, Name: "Windsurf", Key: "mcpServers",

@@ -152,10 +152,8 @@ func (r *reader) read(entry config.Entry) (Found, error) {
 }
 
 func isOurs(name string, server config.Server) bool {
-	program := server.Command[strings.LastIndexAny(server.Command, `/\`)+1:]
 	self, _ := os.Executable() // without it the name still tells
-	return name == EntryName || strings.EqualFold(strings.TrimSuffix(program, ".exe"), EntryName) ||
-		server.Command == self && slices.Contains(server.Args, "serve")
+	return name == EntryName || server.RunsToolcrib() || server.Command == self && slices.Contains(server.Args, "serve")
 }
 
 // anchor keeps relative paths working from wherever toolcrib is started.

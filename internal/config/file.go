@@ -43,8 +43,11 @@ func UpdateFile(path string, edit func(doc []byte) ([]byte, error)) error {
 }
 
 // WriteFile replaces a file atomically and durably. A symbolic link stays,
-// and its target is replaced.
+// and its target is replaced. A pipe or a device, such as /dev/stdout, is written to.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, mode)
+	}
 	if err := replace(followLinks(path), data, mode); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,7 @@ func Parse(name string, doc []byte) (*Config, error) {
 		return nil, err
 	}
 	config.anchorPaths(dir)
+	config.leaveOutSelf(dir)
 	return config, nil
 }
 
@@ -136,6 +138,28 @@ func (c *Config) anchorPaths(dir string) {
 	for name, server := range c.Servers {
 		c.Servers[name] = server.Anchored(dir)
 	}
+}
+
+// leaveOutSelf drops the entry that starts this very toolcrib, which comes along
+// when a client's whole list is pasted. One that serves another home stays.
+func (c *Config) leaveOutSelf(dir string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
+		server := c.Servers[name]
+		home := Anchor(dir, cmp.Or(server.Env["TOOLCRIB_HOME"], "~/.toolcrib"))
+		if server.RunsToolcrib() && slices.Contains(server.Args, "serve") && home == dir && server.Env["HOME"] == "" {
+			delete(c.Servers, name)
+			c.Faults = append(c.Faults, catalog.Fault{
+				Subject: name, Cause: "it starts this toolcrib itself; the server is left out",
+				Hint: "Remove the entry here. It belongs in a client's config.",
+			})
+		}
+	}
+}
+
+// RunsToolcrib reports whether the server's program is named toolcrib.
+func (s Server) RunsToolcrib() bool {
+	program := s.Command[strings.LastIndexAny(s.Command, `/\`)+1:]
+	return strings.TrimSuffix(strings.ToLower(program), ".exe") == "toolcrib"
 }
 
 // Anchored gives the server with a relative cwd and envFile made absolute against dir.

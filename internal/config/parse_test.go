@@ -250,3 +250,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheEntryForThisToolcribIsLeftOut(t *testing.T) {
+	dir := t.TempDir()
+	entry := func(home string) Server {
+		return Server{Command: "/usr/bin/toolcrib", Args: []string{"serve"}, Env: map[string]string{"TOOLCRIB_HOME": home}}
+	}
+	doc := asJSON(t, map[string]any{ServersKey: map[string]Server{"self": entry(dir), "team": entry(t.TempDir())}})
+	parsed, err := Parse(filepath.Join(dir, "config.json"), []byte(doc))
+	if err != nil || len(parsed.Servers) != 1 || len(parsed.Faults) != 1 || parsed.Faults[0].Subject != "self" {
+		t.Errorf("got %+v, %v", parsed, err)
+	}
+}

@@ -1,6 +1,7 @@
 package crib
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -71,4 +72,31 @@ func rootAbove(server config.Server, own []string) (root, folder string) {
 		}
 	}
 	return "", ""
+}
+
+// DiagnosePolicy warns of patterns that were meant to hold something back and
+// match nothing. Call it after Diagnose, which fetches the servers' tools.
+func (c *Crib) DiagnosePolicy(ctx context.Context) (findings []Finding) {
+	snapshot, err := c.Snapshot(ctx)
+	if err != nil {
+		return nil // Diagnose has told of that
+	}
+	cfg := c.Config()
+	for _, pattern := range slices.Concat(cfg.Policy.Deny, cfg.Policy.Ask) {
+		server, _, _ := strings.Cut(pattern, catalog.Separator)
+		unlisted := cfg.Names(server) && !slices.ContainsFunc(snapshot.Entries, func(e *catalog.Entry) bool { return e.Server == server })
+		if unlisted || pattern == "@destructive" || slices.ContainsFunc(snapshot.Entries, func(e *catalog.Entry) bool { return e.Matches(pattern) }) {
+			continue
+		}
+		hint := `Patterns match whole names, as in "github__delete_file" or "github__*".`
+		if meant := snapshot.Candidates(pattern); len(meant) > 0 {
+			hint = "Write the whole name: " + strings.Join(catalog.Names(meant), ", ") + "."
+		} else if cfg.Names(pattern) {
+			hint = fmt.Sprintf("For all of that server's tools, write %q.", pattern+catalog.Separator+"*")
+		}
+		findings = append(findings, Finding{Warning, catalog.Fault{
+			Subject: "policy", Cause: fmt.Sprintf("%q matches nothing in the catalog, so it holds nothing back", pattern), Hint: hint,
+		}})
+	}
+	return findings
 }

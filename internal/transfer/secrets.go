@@ -40,13 +40,14 @@ func withoutSecrets(c *crib.Crib, server config.Server) (_ config.Server, keys [
 	for _, value := range slices.Compact(values) {
 		base, replacement := secretKeyFor(server, value), ""
 		server = mapLiterals(server, func(text string) string {
-			if text != value && (len(value) < secret.MinLength || !strings.Contains(text, value)) {
+			parts := splitAround(text, value)
+			if len(parts) == 1 {
 				return text
 			}
 			if replacement == "" {
 				replacement = reference(base)
 			}
-			return strings.ReplaceAll(text, value, replacement)
+			return strings.Join(parts, replacement)
 		})
 	}
 	// The redactor also knows escaped forms, and the secrets of other servers.
@@ -59,6 +60,25 @@ func withoutSecrets(c *crib.Crib, server config.Server) (_ config.Server, keys [
 	return server, keys
 }
 
+// splitAround cuts a text where a value stands as a credential. A short one may
+// also be a scheme, a user or part of a word, as in postgres://postgres:postgres@db.
+func splitAround(text, value string) []string {
+	const unmistakableLength = 12
+	if text == value || len(value) >= unmistakableLength {
+		return strings.Split(text, value)
+	}
+	var parts []string
+	done := 0
+	for at := 1; at+len(value) <= len(text); at++ {
+		rest, found := strings.CutPrefix(text[at:], value)
+		assigned := strings.ContainsAny(text[at-1:at], `=:"' `) && (rest == "" || strings.ContainsAny(rest[:1], `@&;,"' `))
+		if found && assigned && at > done {
+			parts, done = append(parts, text[done:at]), at+len(value)
+		}
+	}
+	return append(parts, text[done:])
+}
+
 func mapLiterals(server config.Server, change func(string) string) config.Server {
 	return server.MapTexts(func(text string) string { return config.MapLiterals(text, change) })
 }
@@ -66,7 +86,7 @@ func mapLiterals(server config.Server, change func(string) string) config.Server
 func secretKeyFor(server config.Server, value string) string {
 	for _, table := range []map[string]string{server.Env, server.Headers} {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
-			if strings.Contains(table[name], value) {
+			if len(splitAround(table[name], value)) > 1 {
 				return clients.SecretKey(name)
 			}
 		}
