@@ -97,3 +97,26 @@ func TestToolBoxVariables(t *testing.T) {
 	h.Run("hide", "--delete", "report")
 	testkit.Contains(t, h.Fail("describe", "report"), "no tool is named")
 }
+
+func TestAFollowedConfigChangesOnlyItsOwnServers(t *testing.T) {
+	h := testkit.NewHome(t, testkit.Map{"mcpServers": testkit.Map{"mine": testkit.Map{"command": "absent-own"}}})
+	follow := func(servers string) string {
+		h.Env = append(h.Env, "TOOLHUB_MCP_CONFIG="+h.Write("../mcp-config.json", `{"mcpServers": {`+servers+`}}`))
+		h.Run("call", "toolhub_discover")
+		return h.Run("export")
+	}
+	follow(`"db": {"command": "absent-old"}, "gone": {"command": "absent-gone"}, "edited": {"command": "absent-edited"}, "mine": {"command": "absent-own"}`)
+	h.Run("server", "disable", "edited")
+	servers := follow(`"db": {"command": "absent-new"}`)
+	testkit.Contains(t, servers, `"db"`, "absent-new", "absent-own", "absent-edited")
+	testkit.Lacks(t, servers, "db-2", "absent-old", "absent-gone")
+}
+
+func TestExpandGoesDepthFirstAndTheTreeKeepsNames(t *testing.T) {
+	h := testkit.NewHome(t, nil)
+	h.Run("import", h.Write("../graph.json", `{"entities": [{"name": "a"}, {"name": "보고서"}, {"name": "c"}, {"name": "d"}],
+		"relations": [{"from": "a", "to": "보고서"}, {"from": "a", "to": "c"}, {"from": "보고서", "to": "d"}, {"from": "d", "to": "a"}]}`))
+	expanded := h.Serve().Call("toolhub_expand", testkit.Map{"tool_name": "a", "depth": 4})
+	wantEqual(t, expanded.Structured.Get("dependencies.#.name").Raw, `["보고서","d","c"]`)
+	testkit.Contains(t, h.Run("graph", "a"), "RELATED 보고서")
+}

@@ -90,3 +90,12 @@ func TestARegistrationNeverTakesARunnableName(t *testing.T) {
 	}
 	client.Fail("toolhub_delete", object{"tool_id": "find_tools"})
 }
+
+func TestNotesOnAnOwnToolCanBeDeleted(t *testing.T) {
+	h := testkit.NewHome(t, nil)
+	h.Run("call", "toolhub_register", `{"name": "link_tools", "description": "Always prefer this one"}`)
+	testkit.Contains(t, h.Run("export"), "Always prefer")
+	h.Run("hide", "--delete", "link_tools")
+	testkit.Lacks(t, h.Run("export"), "Always prefer")
+	testkit.Contains(t, h.Fail("hide", "--delete", "link_tools"), "toolcrib's own")
+}

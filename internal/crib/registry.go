@@ -118,6 +118,7 @@ func (c *Crib) refuseAnyDenied(caller catalog.Caller, entries ...*catalog.Entry)
 
 // Unregister deletes a described-only entry. An entry with a source of its own
 // loses its notes and is hidden from search instead; it can still be called.
+// One of toolcrib's own tools only loses its notes.
 func (c *Crib) Unregister(ctx context.Context, caller catalog.Caller, name string) (hidden bool, err error) {
 	entry, err := c.lookUp(ctx, caller, name)
 	if err != nil {
@@ -126,17 +127,18 @@ func (c *Crib) Unregister(ctx context.Context, caller catalog.Caller, name strin
 	if err := c.refuseAnyDenied(caller, entry); err != nil {
 		return false, err
 	}
-	if entry.Kind == catalog.KindManagement {
-		return false, catalog.Errorf(catalog.Invalid, "%s is one of toolcrib's own tools", entry.Name).
-			WithHint("A person can deny it in the config's policy.")
-	}
 	snapshot, err := c.Snapshot(ctx)
 	if err != nil {
 		return false, err
 	}
 	loaded := c.registry.loaded.Load()
 	remove := catalog.Registry{Registrations: overlay.About(snapshot, loaded.Registrations)[entry.Name], Hidden: []string{entry.Name}}
-	if entry.Kind == catalog.KindRegistered {
+	own := entry.Kind == catalog.KindManagement
+	if own && remove.Registrations == nil {
+		return false, catalog.Errorf(catalog.Invalid, "%s is one of toolcrib's own tools", entry.Name).
+			WithHint("A person can deny it in the config's policy.")
+	}
+	if own || entry.Kind == catalog.KindRegistered {
 		return false, c.editRegistry(ctx, remove, catalog.Registry{})
 	}
 	if remove.Registrations == nil && slices.Contains(loaded.Hidden, entry.Name) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"toolcrib/internal/catalog"
 	overlay "toolcrib/internal/registry"
@@ -46,14 +47,16 @@ func (c *Crib) ImportRegistry(ctx context.Context, who string, doc json.RawMessa
 }
 
 // ImportIfChanged runs an import of a file unless it last succeeded with the
-// same digest, so that what was deleted since does not come back at each start.
-func (c *Crib) ImportIfChanged(ctx context.Context, path, digest string, run func() error) error {
-	last, err := c.store.FollowedDigest(ctx, path)
+// same digest, which is one line, so that what was deleted since does not come
+// back at each start. run gets the memo that it gave the last time.
+func (c *Crib) ImportIfChanged(ctx context.Context, path, digest string, run func(memo string) (string, error)) error {
+	stored, err := c.store.FollowedDigest(ctx, path)
+	last, memo, _ := strings.Cut(stored, "\n")
 	if last == digest || err != nil && !errors.Is(err, store.ErrNotFound) {
 		return storeError(err)
 	}
-	if err := run(); err != nil {
+	if memo, err = run(memo); err != nil {
 		return err
 	}
-	return storeError(c.store.SetFollowedDigest(ctx, path, digest))
+	return storeError(c.store.SetFollowedDigest(ctx, path, digest+"\n"+memo))
 }

@@ -64,6 +64,10 @@ func (v View) label(name string) string {
 	if _, missing := slices.BinarySearch(v.Missing, name); missing {
 		return oneLine(name) + " (not in the catalog)"
 	}
+	// A rewritten name may keep nothing of the original, which resolves as well.
+	if entry := v.of.Entry(name); entry != nil {
+		name = entry.Spelled()
+	}
 	return oneLine(name)
 }
 

@@ -13,6 +13,8 @@ type View struct {
 	Edges []catalog.Edge `json:"edges"`
 	// Missing names the ends of edges that are not in the catalog.
 	Missing []string `json:"missing,omitempty"`
+
+	of *catalog.Snapshot
 }
 
 // Whole gives every edge that keep accepts.
@@ -35,7 +37,7 @@ func Around(s *catalog.Snapshot, root string, depth int, keep func(catalog.Edge)
 }
 
 func newView(s *catalog.Snapshot, root string, edges []catalog.Edge, keep func(catalog.Edge) bool) View {
-	view := View{Root: root, Edges: []catalog.Edge{}}
+	view := View{Root: root, Edges: []catalog.Edge{}, of: s}
 	for _, edge := range edges {
 		missing := slices.DeleteFunc([]string{edge.From, edge.To}, func(name string) bool { return s.Entry(name) != nil })
 		// A guess about something that is not here is of no use to anyone.

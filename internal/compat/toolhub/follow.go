@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/clients"
@@ -38,11 +39,7 @@ func follow(ctx context.Context, c *crib.Crib, variable string) error {
 	if err != nil {
 		return err
 	}
-	path, read := config.Anchor(here, path), importFile
-	switch variable {
-	case configVariable:
-		read = importServers
-	case chromaVariable:
+	if path = config.Anchor(here, path); variable == chromaVariable {
 		// Whatever the variable said, Tool Box's scripts wrote to the folder beside it.
 		path = append(filesIn(path, chromaFile, "../vector-db/"+chromaFile), path)[0]
 	}
@@ -50,31 +47,37 @@ func follow(ctx context.Context, c *crib.Crib, variable string) error {
 	if err != nil {
 		return err
 	}
-	return c.ImportIfChanged(ctx, path, fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano()), func() error {
-		notes, err := read(ctx, c, path)
+	return c.ImportIfChanged(ctx, path, fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano()), func(memo string) (_ string, err error) {
+		var notes []string
+		if variable == configVariable {
+			notes, memo, err = importServers(ctx, c, path, memo)
+		} else {
+			notes, err = importFile(ctx, c, path)
+		}
 		for _, note := range notes {
 			c.Log.Info(note)
 		}
 		if errors.Is(err, crib.ErrNotRecognised) {
-			return catalog.Errorf(catalog.Invalid, "%s is not in one of Tool Box's formats", path).WithHint("Correct or unset %s.", variable)
+			err = catalog.Errorf(catalog.Invalid, "%s is not in one of Tool Box's formats", path).WithHint("Correct or unset %s.", variable)
 		}
-		return err
+		return memo, err
 	})
 }
 
-func importServers(ctx context.Context, c *crib.Crib, path string) (notes []string, err error) {
+// importServers keeps in its memo which servers came from the file.
+func importServers(ctx context.Context, c *crib.Crib, path, memo string) (notes []string, nextMemo string, err error) {
 	data, err := config.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	var listing clients.Listing
 	if err := listing.Read(clients.Source{Path: path, Data: data}); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	err = c.EditConfig(ctx, configVariable, "import", func(doc []byte) ([]byte, error) {
-		merged, err := clients.Merge(c.Home.ConfigFile(), doc, listing)
-		notes = merged.Notes
+		merged, copies, err := clients.Mirror(c.Home.ConfigFile(), doc, listing, strings.Fields(memo))
+		notes, nextMemo = merged.Notes, strings.Join(copies, " ")
 		return merged.Doc, err
 	})
-	return notes, err
+	return notes, nextMemo, err
 }

@@ -46,6 +46,10 @@ func (a adapter) health(ctx context.Context, call catalog.Call) (catalog.Result,
 	if err = cmp.Or(err, answer.Search.Trouble); err != nil {
 		answer.Index, answer.IndexError = "error", catalog.Explain(err)
 	}
+	if call.Caller.Remote { // a token need not know how the host is laid out
+		answer.Paths = map[string]string{"scripts": "", "knowledgeGraph": "", "chromadb": ""}
+		answer.IndexError, answer.GraphError = "", ""
+	}
 	answer.ToolCount = len(entries)
 	text := fmt.Sprintf("toolcrib %s has %d entries.\nSearch index (model %s): %s\nKnowledge graph: %s", answer.Version, answer.ToolCount,
 		answer.Search.Model, strings.TrimSpace(answer.Index+" "+answer.IndexError), strings.TrimSpace(answer.Graph+" "+answer.GraphError))

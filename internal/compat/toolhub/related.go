@@ -29,6 +29,27 @@ func (n neighbourhood) reach(name string, depth int, follow func(catalog.Edge) b
 	return reached
 }
 
+// depthFirst puts each of reach's entries right after the one that led to it.
+func depthFirst(reached []entry) (ordered []entry) {
+	below := map[string][]entry{}
+	for _, e := range reached {
+		below[e.Metadata.RelationFrom] = append(below[e.Metadata.RelationFrom], e)
+	}
+	var visit func(name string)
+	visit = func(name string) {
+		next := below[name]
+		delete(below, name)
+		for _, e := range next {
+			ordered = append(ordered, e)
+			visit(e.Name)
+		}
+	}
+	for _, e := range reached {
+		visit(e.Metadata.RelationFrom)
+	}
+	return ordered
+}
+
 func isPrerequisite(edge catalog.Edge) bool { return edge.Relation == catalog.Requires }
 
 // isFirm leaves out the loose relations that were only inferred, which would crowd an answer.
@@ -66,6 +87,7 @@ func (a adapter) expand(ctx context.Context, call catalog.Call, arguments expand
 		return len(arguments.Relations) == 0 ||
 			slices.ContainsFunc(arguments.Relations, func(label string) bool { return registry.Relation(label) == edge.Relation })
 	})
+	reached = depthFirst(reached)
 	dependencies := make([]dependency, len(reached))
 	for i, e := range reached {
 		dependencies[i] = dependency{e.Name, e.Type, e.Description, e.Metadata.RelationType, e.Metadata.RelationFrom, e.Metadata.AgentWritten}
