@@ -56,7 +56,7 @@ func (e *Engine) check(ctx context.Context, c *chain) problems {
 			}
 		}
 		if s.entry != nil {
-			k.arguments(s)
+			k.arguments(ctx, s)
 		}
 	}
 	return k.problems
@@ -159,7 +159,7 @@ func (k *checker) references(s *step) {
 }
 
 // arguments checks what is known of the arguments against the tool's schema.
-func (k *checker) arguments(s *step) {
+func (k *checker) arguments(ctx context.Context, s *step) {
 	if s.forEach != nil && s.forEach.whole() != nil {
 		if gives := k.gives(s, s.forEach.holes[0]); len(gives) > 0 && !slices.Contains(gives, "array") {
 			k.fail(s, invalid("for_each needs an array, and `%v` gives %s", s.forEach.whole(), strings.Join(gives, " or ")))
@@ -188,6 +188,9 @@ func (k *checker) arguments(s *step) {
 	if err != nil {
 		k.fail(s, err)
 		return
+	}
+	if _, _, err := k.engine.door.Admit(ctx, k.call.Nested(k.call.Name, s.entry.Name, sample)); err != nil {
+		k.fail(s, err)
 	}
 	var causes []string
 	for _, problem := range schema.Check(s.entry.InputSchema, sample) {

@@ -73,6 +73,7 @@ func newRestoreCommand() *cobra.Command {
 			return err
 		}
 		say(cmd, "Restored %s. What it replaced is in %s.", args[0], before.Name())
+		warn(cmd, "Tokens and approvals that were revoked after the backup are good again: revoke them anew.")
 		return nil
 	})
 	return cmd

@@ -124,7 +124,7 @@ func (c *Crib) SetUI(base func(context.Context) string) { c.links.base.Store(&ba
 
 // Link gives the URL of a page of the admin UI, such as "/approvals/ID". It logs nobody in.
 func (c *Crib) Link(ctx context.Context, path string) string {
-	base := c.Config().HTTP.PublicURL
+	base := c.Config().HTTP.BaseURL()
 	if find := c.links.base.Load(); base == "" && find != nil {
 		base = (*find)(ctx)
 	}

@@ -125,7 +125,7 @@ func (d chainDoor) Admit(ctx context.Context, call catalog.Call) (entry *catalog
 	if call.ReadOnly && !entry.ReadOnly {
 		return nil, false, catalog.Errorf(catalog.Denied, "%s is not known to be read-only", entry.Name)
 	}
-	return entry, d.c.Rule(call.Caller, entry) == Ask, nil
+	return entry, d.c.Rule(call.Caller, entry) == Ask, d.c.refuseOwnPaths(entry, call.Arguments)
 }
 
 func (d chainDoor) Call(ctx context.Context, call catalog.Call) (catalog.Result, error) {

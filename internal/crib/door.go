@@ -157,7 +157,9 @@ func (c *Crib) redactError(err error) error {
 		if !isKnown {
 			return clean
 		}
-		known = catalog.Errorf(known.Code, "%w", clean).WithHint("%s", known.Hint)
+		rewrapped := catalog.Errorf(known.Code, "%w", clean)
+		rewrapped.Hint, rewrapped.Data = known.Hint, known.Data
+		known = rewrapped
 	}
 	clean := catalog.Error{Code: catalog.CodeOf(err)}
 	if isKnown {

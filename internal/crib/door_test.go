@@ -143,6 +143,30 @@ func TestApprovedCallRunsOnceForItsCallerAndArguments(t *testing.T) {
 	}
 }
 
+func TestApprovalDoesNotCoverRepeatedKeysInAnotherOrder(t *testing.T) {
+	d := openDoor(t, `"policy":{"ask":["wipe"]}`)
+	if err := d.decide(structured(d.want(catalog.Held, "wipe", `{"a":[{"x":"all","x":"one"}]}`), "approval_id").Str, catalog.Approve); err != nil {
+		t.Fatal(err)
+	}
+	d.want(catalog.Held, "wipe", `{"a":[{"x":"one","x":"all"}]}`)
+	d.want(catalog.OK, "wipe", `{"a": [ {"x":"all", "x":"one"} ]}`)
+}
+
+func TestEverySaveThatEmptiesTheConfigIsWaitedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := openDoor(t, `"policy":{"deny":["wipe"]}`)
+		whole, _ := d.ConfigText(t.Context())
+		for _, doc := range [][]byte{nil, whole, nil} {
+			time.Sleep(time.Minute)
+			if err := os.WriteFile(d.Home.ConfigFile(), doc, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			d.want(catalog.NotFound, "a_miss_rereads_everything", ``)
+			d.want(catalog.Denied, "wipe", ``)
+		}
+	})
+}
+
 func TestHeldCallExpiresAfterAWeek(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := openDoor(t, `"policy":{"ask":["wipe"]}`)
@@ -238,6 +262,7 @@ func TestLargeResultIsPagedWithoutLoss(t *testing.T) {
 		t.Errorf("jq gave %s", got)
 	}
 	d.want(catalog.Invalid, "read_result", `{"handle":"`+handle+`","offset":999999}`)
+	d.want(catalog.OK, "read_result", `{"handle":"`+handle+`","offset":5.0}`)
 	if _, err := d.call(catalog.Caller{ID: "someone else"}, "read_result", `{"handle":"`+handle+`"}`); catalog.CodeOf(err) != catalog.NotFound {
 		t.Errorf("another caller got %v", err)
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/store"
+	"toolcrib/internal/wire"
 )
 
 const (
@@ -35,8 +38,7 @@ func (c *Crib) holdOrSpend(ctx context.Context, entry *catalog.Entry, call catal
 	if err != nil {
 		return err
 	}
-	sameArguments := pretty.Ugly(pretty.PrettyOptions(arguments, &pretty.Options{SortKeys: true}))
-	fingerprint := sha256.Sum256(catalog.JSON([]string{call.Caller.ID, entry.Name, string(sameArguments)}))
+	fingerprint := sha256.Sum256(catalog.JSON([]string{call.Caller.ID, entry.Name, string(canonical(arguments))}))
 	now := time.Now()
 	held, err := c.store.HoldOrSpend(ctx, store.HeldCall{
 		ID: newID("a"), Owner: call.Caller.ID, Entry: entry.Name, Fingerprint: hex.EncodeToString(fingerprint[:]),
@@ -57,6 +59,27 @@ func (c *Crib) holdOrSpend(ctx context.Context, entry *catalog.Entry, call catal
 	return catalog.Errorf(catalog.Held, "this call of %s needs a person's approval (approval_id %s)", entry.Name, held.ID).
 		WithHint("%s\nOnce it is approved, make the same call with the same arguments.", c.TellThePerson(ctx, held.ID)).
 		With("approval_id", held.ID).With("url", c.Link(ctx, "/approvals/"+held.ID))
+}
+
+// canonical drops spacing and the order of keys, which a model does not repeat
+// exactly. A repeated key keeps its order, since that decides which value counts.
+func canonical(value json.RawMessage) json.RawMessage {
+	switch value[0] {
+	case '{':
+		fields := wire.AsObject(value)
+		slices.SortStableFunc(fields, func(a, b wire.Field) int { return strings.Compare(a.Key, b.Key) })
+		for i := range fields {
+			fields[i].Value = canonical(fields[i].Value)
+		}
+		return fields.JSON()
+	case '[':
+		elements, _ := wire.Elements(value) // the door has checked it
+		for i := range elements {
+			elements[i] = canonical(elements[i])
+		}
+		return catalog.JSON(append([]json.RawMessage{}, elements...))
+	}
+	return value
 }
 
 func (c *Crib) listHeldCalls(ctx context.Context) ([]catalog.Approval, error) {

@@ -16,7 +16,7 @@ func (c *Crib) MoveTo(ctx context.Context, who, database string, replace bool) e
 	if !store.IsURL(database) {
 		return catalog.Errorf(catalog.Invalid, "the destination is not a PostgreSQL URL").WithHint("Write it as postgres://user:password@host/database.")
 	}
-	c.protect(secret.InURL(database)...)
+	c.protect(secret.ToRedact("toolcrib", config.Server{URL: database})...)
 	target, err := store.Open(ctx, database)
 	if err != nil {
 		return c.redactError(err)

@@ -16,14 +16,10 @@ func (c *Crib) refuseOwnPaths(entry *catalog.Entry, arguments json.RawMessage) e
 	if entry.Kind != catalog.KindTool && entry.Kind != catalog.KindResource {
 		return nil
 	}
-	guard := c.guardFor(entry)
+	isOwn := c.guardFor(entry).Check()
 	for quoted := range wire.Strings(arguments) {
-		const mostBytesPerEscape = len(`\u0000`)
-		if len(quoted) > mostBytesPerEscape*pathguard.LongestPath {
-			continue
-		}
-		if text := wire.Text(quoted); guard.Covers(text) {
-			return catalog.Errorf(catalog.Denied, "%q is inside toolcrib's own folders, which no upstream tool may touch", text).
+		if text := wire.Borrow(quoted); isOwn(text) {
+			return catalog.Errorf(catalog.Denied, "%q is inside toolcrib's own folders, which no upstream tool may touch", catalog.Clip(text, 300)).
 				WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
 		}
 	}
@@ -58,7 +54,7 @@ func (c *Crib) guardFor(entry *catalog.Entry) *pathguard.Guard {
 		server = expanded
 	}
 	// A server reads a relative path from its working folder, or from a root that it was given.
-	guard := pathguard.New(own, append([]string{".", server.Cwd}, server.Args...))
+	guard := pathguard.New(own, append(folderWords(server), ".", server.Cwd))
 	c.guards.Store(key, cached{cfg, guard})
 	return guard
 }

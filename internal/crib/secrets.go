@@ -92,6 +92,7 @@ func (c *Crib) decryptSecrets(ctx context.Context) (map[string]map[string]string
 		return nil, storeError(err)
 	}
 	byServer := map[string]map[string]string{}
+	var damaged error
 	for _, s := range stored {
 		if s.Sealed == nil {
 			continue
@@ -102,14 +103,15 @@ func (c *Crib) decryptSecrets(ctx context.Context) (map[string]map[string]string
 		}
 		value, err := master.Open(secretLabel(s.Server, s.Key), s.Sealed)
 		if err != nil {
-			return byServer, catalog.Errorf(catalog.Invalid, "secret %s of %s: %w", s.Key, s.Server, err).WithHint("Set it again.")
+			damaged = catalog.Errorf(catalog.Invalid, "secret %s of %s: %w", s.Key, s.Server, err).WithHint("Set it again.")
+			continue
 		}
 		if byServer[s.Server] == nil {
 			byServer[s.Server] = map[string]string{}
 		}
 		byServer[s.Server][s.Key] = string(value)
 	}
-	return byServer, nil
+	return byServer, damaged
 }
 
 func secretLabel(server, key string) string { return fmt.Sprintf("secret %q %q", server, key) }

@@ -112,7 +112,7 @@ func (c *Crib) reloadConfig(ctx context.Context) error {
 		return err
 	}
 	s := &c.settings
-	if err == nil && bytes.Equal(doc, s.doc) || s.midSave(doc) {
+	if s.midSave(doc) || err == nil && bytes.Equal(doc, s.doc) {
 		return nil
 	}
 	var parsed *config.Config

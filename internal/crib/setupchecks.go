@@ -49,29 +49,34 @@ func (c *Crib) DiagnoseSetup() []Finding {
 
 // rootAbove finds a folder that a server is given, and one of own that lies in it.
 func rootAbove(server config.Server, own []string) (root, folder string) {
-	words := slices.Clone(server.Args)
-	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
-		if name != "HOME" && name != "USERPROFILE" && name != "PATH" && name != "TMPDIR" {
-			words = append(words, server.Env[name])
-		}
-	}
 	base, _ := filepath.Abs(server.Cwd) // without one, relative folders are not found
-	for _, word := range words {
-		// A folder may stand alone, after "--root=", in a list, or in a container's mount.
-		parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == ',' || r == os.PathListSeparator })
-		for _, part := range append(parts, word) {
-			root, err := filepath.EvalSymlinks(config.Anchor(base, part))
-			if err != nil || part == "" || strings.HasPrefix(part, "//") {
-				continue
-			}
-			for _, folder := range own {
-				if real, err := filepath.EvalSymlinks(folder); err == nil && pathguard.Within(root, real) {
-					return root, folder
-				}
+	for _, word := range folderWords(server) {
+		root, err := filepath.EvalSymlinks(config.Anchor(base, word))
+		if err != nil {
+			continue
+		}
+		for _, folder := range own {
+			if real, err := filepath.EvalSymlinks(folder); err == nil && pathguard.Within(root, real) {
+				return root, folder
 			}
 		}
 	}
 	return "", ""
+}
+
+// folderWords gives the parts of a server's entry that may name a folder of its:
+// one may stand alone, after "--root=", in a list, or in a container's mount.
+func folderWords(server config.Server) (words []string) {
+	texts := slices.Clone(server.Args)
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		if name != "HOME" && name != "USERPROFILE" && name != "PATH" && name != "TMPDIR" {
+			texts = append(texts, server.Env[name])
+		}
+	}
+	for _, text := range texts {
+		words = append(append(words, strings.FieldsFunc(text, func(r rune) bool { return r == '=' || r == ',' || r == os.PathListSeparator })...), text)
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return word == "" || strings.HasPrefix(word, "//") })
 }
 
 // DiagnosePolicy warns of patterns that were meant to hold something back and

@@ -1,13 +1,17 @@
 package crib
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/wire"
 )
 
 // The toolsets that are more than a label on management tools.
@@ -44,12 +48,28 @@ type Runner func(context.Context, catalog.Call) (catalog.Result, error)
 func Typed[T any](run func(context.Context, catalog.Call, T) (catalog.Result, error)) Runner {
 	return func(ctx context.Context, call catalog.Call) (catalog.Result, error) {
 		var arguments T
-		if err := json.Unmarshal(call.Arguments, &arguments); err != nil {
+		if err := json.Unmarshal(plainIntegers(call.Arguments), &arguments); err != nil {
 			return nil, catalog.Errorf(catalog.Invalid, "invalid arguments for %s: %w", call.Name, err).
 				WithHint("describe_tool gives the schema.")
 		}
 		return run(ctx, call, arguments)
 	}
+}
+
+// plainIntegers rewrites an argument such as 5.0, which some clients send and
+// JSON Schema counts as an integer, to what encoding/json takes for one.
+func plainIntegers(arguments json.RawMessage) json.RawMessage {
+	fields := wire.AsObject(arguments)
+	for i, field := range fields {
+		if first := field.Value[0]; first != '-' && (first < '0' || first > '9') || !bytes.ContainsAny(field.Value, ".eE") {
+			continue
+		}
+		if number, err := strconv.ParseFloat(string(field.Value), 64); err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+			fields[i].Value = strconv.AppendInt(nil, int64(number), 10)
+			arguments = fields.JSON()
+		}
+	}
+	return arguments
 }
 
 func (c *Crib) openTools(context.Context) error {

@@ -76,7 +76,7 @@ func (c *Crib) secrets() *knownSecrets {
 }
 
 func (c *Crib) secretValues(stored map[string]map[string]string) []string {
-	values := append(secret.InURL(c.Database), os.Getenv(secret.KeyVariable))
+	values := append(secret.ToRedact("toolcrib", config.Server{URL: c.Database}), os.Getenv(secret.KeyVariable))
 	for _, byKey := range stored {
 		values = slices.AppendSeq(values, maps.Values(byKey))
 	}
@@ -88,7 +88,11 @@ func (c *Crib) secretValues(stored map[string]map[string]string) []string {
 				return value
 			})
 		}
-		values = append(values, secret.InServer(expanded)...)
+		values = append(values, secret.ToRedact(name, expanded)...)
+		// Where a reference fills a bare argument, only the variable's name says what it is.
+		for _, variable := range server.Variables() {
+			values = append(values, secret.ToRedact(name, config.Server{Env: map[string]string{variable: os.Getenv(variable)}})...)
+		}
 	}
 	if endpoint := c.Config().Embeddings; endpoint != nil {
 		apiKey, _ := config.Expand(endpoint.APIKey, lookUpIn(nil))

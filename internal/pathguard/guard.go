@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// LongestPath is more than any file system takes, so longer texts are content.
-const LongestPath = 4096
+// longestPath is more than any file system takes, so longer texts are content.
+const longestPath = 4096
 
 // Guard knows some folders, and the places from which relative paths start.
 type Guard struct {
@@ -34,22 +34,60 @@ func New(folders, bases []string) *Guard {
 	return g
 }
 
-// Covers reports whether text is a path or a file URL inside one of the
-// folders, also through "..", "~" or a symbolic link.
-func (g *Guard) Covers(text string) bool {
-	if text = strings.TrimSpace(text); text == "" || len(text) > LongestPath {
-		return false
+// Check gives a function that reports whether a text is a path or a file URL
+// inside one of the folders, also through "..", "~" or a symbolic link. It is
+// for the texts of one call, as it remembers what the bases held.
+func (g *Guard) Check() func(text string) bool {
+	const askedOneByOne = 64
+	asked := 0
+	listings := map[string]map[string]bool{}
+	has := func(base, name string) bool {
+		if asked++; asked > askedOneByOne && name != "." && name != ".." { // a table's cells would cost a system call each
+			if listings[base] == nil {
+				listings[base] = namesIn(base)
+			}
+			return listings[base][foldCase(name)]
+		}
+		_, err := os.Lstat(filepath.Join(base, name))
+		return err == nil
 	}
-	path := expandHome(fromFileURL(text))
-	if filepath.IsAbs(path) {
-		return g.leadsInside(path)
+	return func(text string) bool {
+		path, ok := asPath(text)
+		if !ok || filepath.IsAbs(path) {
+			return ok && g.leadsInside(path)
+		}
+		// A word is a relative path only if it starts at something that is there.
+		first, _, _ := strings.Cut(filepath.Clean(path), string(filepath.Separator))
+		return slices.ContainsFunc(g.bases, func(base string) bool {
+			return has(base, first) && g.leadsInside(base+string(filepath.Separator)+path)
+		})
 	}
-	// A word is a relative path only if it starts at something that is there.
-	first, _, _ := strings.Cut(filepath.Clean(path), string(filepath.Separator))
-	return slices.ContainsFunc(g.bases, func(base string) bool {
-		_, err := os.Lstat(filepath.Join(base, first))
-		return err == nil && g.leadsInside(base+string(filepath.Separator)+path)
-	})
+}
+
+func namesIn(folder string) map[string]bool {
+	entries, _ := os.ReadDir(folder) // what we cannot list, the server cannot either
+	names := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		names[foldCase(entry.Name())] = true
+	}
+	return names
+}
+
+// asPath reports false for a text that is too long to be one. A program may
+// tidy "a/./././b" before it opens it, so it is the tidy length that counts.
+func asPath(text string) (string, bool) {
+	path := expandHome(fromFileURL(strings.TrimSpace(text)))
+	if slashed := filepath.ToSlash(path); len(path) > longestPath && (strings.Contains(slashed, "/.") || strings.Contains(slashed, "//")) {
+		path = filepath.Clean(path)
+	}
+	return path, path != "" && len(path) <= longestPath
+}
+
+func foldCase(path string) string {
+	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
+		return strings.ToLower(path)
+	}
+	return path
 }
 
 // leadsInside tries both readings of "link/..": a program may tidy the path
@@ -65,10 +103,7 @@ func (g *Guard) inside(path string) bool {
 
 // Within reports whether a clean, absolute path is folder or lies below it.
 func Within(folder, path string) bool {
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		folder, path = strings.ToLower(folder), strings.ToLower(path)
-	}
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, string(filepath.Separator)))
+	rest, ok := strings.CutPrefix(foldCase(path), strings.TrimSuffix(foldCase(folder), string(filepath.Separator)))
 	return ok && (rest == "" || rest[0] == filepath.Separator)
 }
 

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -144,16 +142,20 @@ func decode(value []byte) any {
 			array[i] = decode(element)
 		}
 		return array
-	}
-	// No one keeps the text past the check, and the bytes do not change during it.
-	text := unsafe.String(unsafe.SliceData(value), len(value))
-	switch {
-	case value[0] == '"' && !strings.Contains(text, `\`):
-		return text[1 : len(text)-1]
-	case value[0] == '-' || value[0] >= '0' && value[0] <= '9':
+	case '"':
+		return wire.Borrow(value)
+	case 't', 'f':
+		return value[0] == 't'
+	case 'n':
+		return nil
+	default:
+		text := string(value)
+		// The checker works in exact fractions, which 1e9999999 would overwhelm.
+		if digits, exponent, ok := strings.Cut(strings.ToLower(text), "e"); ok && len(strings.TrimLeft(exponent, "+-0")) > 3 {
+			text = digits + "e" + strings.TrimRight(exponent, "0123456789") + "999"
+		}
 		return json.Number(text)
 	}
-	return gjson.Parse(text).Value()
 }
 
 var compiledSchemas struct {

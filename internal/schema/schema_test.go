@@ -34,6 +34,7 @@ func TestErrorsNameFieldExpectationAndSignature(t *testing.T) {
 		`{"path":"","pth":1}`:                   `"pth" is not a known field`,
 		`{"path":"","rows":[1,"x"]}`:            `"rows.1" must be integer, not string`,
 		`{"path":"","rows":[9007199254740993]}`: `"rows.0" fails the check: maximum`,
+		`{"path":"","rows":[1e9999999]}`:        `"rows.0" fails the check: maximum`,
 		`{"path":"","by":"c"}`:                  `one of 'a', 'b'`,
 	} {
 		err := schema.CheckArguments("f", doc, json.RawMessage(arguments))

@@ -68,21 +68,34 @@ func TestInServerFindsKeysAndLeavesSettings(t *testing.T) {
 		URL: "https://me:in-userinfo@example.com/mcp/9f8a7b6c5d4e3f2a1b0c9d8e/sse?apiKey=in-query&region=europe",
 		Env: map[string]string{
 			"GITHUB_PERSONAL_ACCESS_TOKEN": "in-env", "OPAQUE": "sk-Zx81Qw92Er73Ty64Ui55Op", "DATABASE": "postgres://u:in-dsn@db/x",
+			"OPENAPI_MCP_HEADERS": `{"Authorization": "Bearer in-json", "Version": "2022"}`, "SQL": "Server=db;Password=in-pairs;", "PG": "host=h password=in-words",
+			"MYSQL": "root:in-mysql@tcp(db)/app", "ODD": "postgres://u:in#odd@h/db", "JIRA_PROJECT_KEY": "SHOP", "TENANT_ID": "9f8a7b6c-5d4e-3f2a-1b0c-9d8e7f6a5b4c",
 			"LOG_LEVEL": "debug", "AUTH_MODE": "oauth", "USE_AUTH": "true", "GOOGLE_CREDENTIALS": "/etc/google.json", "ROOT": "/tmp/TestX123456/001",
 		},
 		Headers: map[string]string{"Authorization": "Bearer in-header", "Accept": "application/json"},
 		Args: []string{
 			"-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "--api-key", "in-flag", "--token=in-equals", "-e", "API_KEY=in-docker",
-			"--header", "Authorization: Bearer in-remote", "--no-auth", "--verbose", "documents",
+			"--header", "Authorization: Bearer in-remote", "--no-auth", "--verbose", "documents", "ghp_abcdefghijklmnop",
 		},
 	})
 	slices.Sort(found)
 	want := []string{
 		"9f8a7b6c5d4e3f2a1b0c9d8e", "in-docker", "in-dsn", "in-env", "in-equals", "in-flag", "in-header", "in-query", "in-remote", "in-userinfo",
-		"sk-Zx81Qw92Er73Ty64Ui55Op",
+		"sk-Zx81Qw92Er73Ty64Ui55Op", "in-json", "in-pairs", "in-words", "in-mysql", "in#odd", "ghp_abcdefghijklmnop",
 	}
+	slices.Sort(want)
 	if !slices.Equal(slices.Compact(found), want) {
 		t.Errorf("found %q", found)
+	}
+}
+
+func TestStockPasswordIsHiddenOnlyAsAPassword(t *testing.T) {
+	for _, word := range []string{"postgres", "myapp"} {
+		address := "postgresql://" + word + ":" + word + "@localhost/app"
+		r := secret.NewRedactor(secret.ToRedact("db", config.Server{Args: []string{address}}))
+		if got := r.Text(word + "__query " + address); got != word+"__query postgresql://"+word+"[REDACTED]localhost/app" {
+			t.Errorf("got %s", got)
+		}
 	}
 }
 

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tidwall/gjson"
+
+	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
 )
 
@@ -32,6 +35,22 @@ func InServer(server config.Server) []string {
 	return found
 }
 
+// ToRedact is InServer for the redactor. A password that is a stock word, or that
+// also names the user or the server, is hidden only where it stands as a
+// password: hiding "postgres" everywhere would damage every result and name.
+func ToRedact(name string, server config.Server) (values []string) {
+	stock := []string{"postgres", "password", "root", "admin", "secret", "test", "example", "mysql", "redis", "guest", "user", "local", "neo4j", "changeme"}
+	entry := string(catalog.JSON(server))
+	for _, value := range InServer(server) {
+		if slices.Contains(stock, strings.ToLower(value)) || strings.Contains(name, value) || strings.Contains(entry, "/"+value+":"+value+"@") {
+			values = append(values, ":"+value+"@", "="+value)
+		} else {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 func inArgument(flag, arg string) []string {
 	if strings.HasPrefix(arg, "-") {
 		flag = ""
@@ -49,17 +68,77 @@ func inValue(name, value string) []string {
 		return []string{credential}
 	}
 	switch {
+	case strings.HasPrefix(value, "{") && gjson.Valid(value):
+		return inJSON(name, gjson.Parse(value))
 	case strings.Contains(value, "://"):
-		return InURL(value)
-	case SensitiveName(name) && !looksLikeSetting(value), looksRandom(value):
+		return append(InURL(value), inPairs(value)...)
+	case SensitiveName(name) && !looksLikeSetting(value), hasKeyPrefix(value), looksRandom(value) && !namesIdentifier(name):
 		return []string{value}
 	}
-	return nil
+	if user, _, isDSN := strings.Cut(value, "@tcp("); isDSN { // Go's MySQL driver
+		return InURL("dsn://" + user + "@host")
+	}
+	return inPairs(value)
+}
+
+func inJSON(name string, value gjson.Result) (found []string) {
+	if value.Type != gjson.JSON {
+		return inValue(name, value.Str)
+	}
+	value.ForEach(func(key, member gjson.Result) bool {
+		found = append(found, inJSON(key.Str, member)...)
+		return true
+	})
+	return found
+}
+
+// inPairs reads connection strings: "Server=db;Password=x" and "host=db password=x".
+func inPairs(text string) (found []string) {
+	separator := " "
+	if strings.Contains(text, ";") {
+		separator = ";"
+	}
+	for pair := range strings.SplitSeq(text, separator) {
+		name, value, _ := strings.Cut(pair, "=")
+		if value = strings.Trim(value, `"' `); pair != text && !strings.Contains(name, "/") && SensitiveName(name) && !looksLikeSetting(value) {
+			found = append(found, value)
+		}
+	}
+	return found
+}
+
+func hasKeyPrefix(value string) bool {
+	return len(value) >= 16 && !strings.ContainsAny(value, " /") && slices.ContainsFunc(
+		[]string{"sk-", "sk_", "rk_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xapp-", "AKIA", "AIza", "ntn_", "secret_", "hf_", "sbp_", "eyJ"},
+		func(prefix string) bool { return strings.HasPrefix(value, prefix) })
+}
+
+// namesIdentifier spots TENANT_ID and its like, which look random and belong in results.
+func namesIdentifier(name string) bool {
+	words := wordsOf(name)
+	return len(words) > 0 && slices.Contains([]string{"id", "ids", "ref", "uuid", "guid", "sha", "commit"}, words[len(words)-1])
+}
+
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	for i, r := range name {
+		if i > 0 && unicode.IsUpper(r) && unicode.IsLower(rune(name[i-1])) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // InURL picks out the credentials in a URL's user part, path and query.
 func InURL(address string) []string {
 	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil && parsed.Fragment != "" { // a password with "#" or "/" that nobody escaped
+		_, rest, _ := strings.Cut(address, "://")
+		if _, password, ok := strings.Cut(rest[:max(0, strings.LastIndex(rest, "@"))], ":"); ok {
+			return []string{password}
+		}
+	}
 	if err != nil || parsed.Scheme == "file" {
 		return nil
 	}
@@ -70,7 +149,7 @@ func InURL(address string) []string {
 		found = append(found, user)
 	}
 	for segment := range strings.SplitSeq(parsed.Path, "/") {
-		if parsed.Host != "" && looksRandom(segment) {
+		if parsed.Host != "" && (looksRandom(segment) || hasKeyPrefix(segment)) {
 			found = append(found, segment)
 		}
 	}
@@ -85,13 +164,15 @@ func InURL(address string) []string {
 // SensitiveName reports whether a variable, header, flag or argument of this
 // name is likely to hold a credential.
 func SensitiveName(name string) bool {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	words := wordsOf(name)
 	if len(words) == 0 {
 		return false
 	}
 	// AUTH_MODE and TOKEN_FILE are about a credential, and are not one.
 	about := []string{"mode", "type", "method", "file", "path", "dir", "name", "user", "username", "header", "provider", "scheme"}
-	if slices.Contains(about, words[len(words)-1]) {
+	// And a project's key is its name.
+	labels := []string{"project", "space", "partition", "sort", "primary", "cache", "issue", "team", "public"}
+	if last := len(words) - 1; slices.Contains(about, words[last]) || last > 0 && words[last] == "key" && slices.Contains(labels, words[last-1]) {
 		return false
 	}
 	return slices.ContainsFunc(words, func(word string) bool {

@@ -3,6 +3,9 @@ package wire
 import (
 	"bytes"
 	"iter"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
 )
 
 // Strings yields every string of a valid JSON document, keys too, still quoted.
@@ -24,4 +27,14 @@ func Strings(doc []byte) iter.Seq[[]byte] {
 			doc = doc[end+1:]
 		}
 	}
+}
+
+// Borrow is Text for a valid string that is only looked at: it may share the
+// bytes' memory, so nothing may keep it, and they must not change meanwhile.
+func Borrow(quoted []byte) string {
+	text := unsafe.String(unsafe.SliceData(quoted), len(quoted))
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return text[1 : len(text)-1]
+	}
+	return gjson.Parse(text).Str
 }
