@@ -23,7 +23,7 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/**/*
+      - docs
       - {src: .cache/completions/*, dst: completions, strip_parent: true}
 
 nfpms:
