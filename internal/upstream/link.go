@@ -182,6 +182,7 @@ func (l *link) connect(ctx context.Context) (*client.Session, error) {
 	s.mu.Unlock()
 	options := client.Options{
 		Server: expanded, Name: fmt.Sprintf("server %q", s.name), Handshake: l.handshake, Log: s.log, Notice: l.notice,
+		Stderr: func(line string) { s.pool.logs.add(stream{server: s.name, stderr: true}, line) },
 	}
 	if expanded.URL != "" {
 		options.Tokens = host.Tokens(s.name, expanded.URL)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,8 +25,14 @@ type logbook struct {
 	writing sync.Mutex
 
 	mu      sync.Mutex
-	pending map[string]*batch
+	pending map[stream]*batch
 	closed  bool
+}
+
+// stream keeps a flood on stderr from pushing out a server's other lines.
+type stream struct {
+	server string
+	stderr bool
 }
 
 type batch struct {
@@ -33,20 +40,20 @@ type batch struct {
 	total int
 }
 
-func (b *logbook) add(server, text string) {
+func (b *logbook) add(from stream, text string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
 		return
 	}
 	if b.pending == nil {
-		b.pending = map[string]*batch{}
+		b.pending = map[stream]*batch{}
 		time.AfterFunc(flushEvery, b.flush)
 	}
-	if b.pending[server] == nil {
-		b.pending[server] = &batch{}
+	if b.pending[from] == nil {
+		b.pending[from] = &batch{}
 	}
-	b.pending[server].add(store.LogLine{At: time.Now(), Text: text})
+	b.pending[from].add(store.LogLine{At: time.Now(), Text: text})
 }
 
 func (b *batch) add(line store.LogLine) {
@@ -78,11 +85,12 @@ func (b *logbook) flush() {
 		return
 	}
 	logs := map[string][]store.LogLine{}
-	for server, batch := range pending {
-		logs[server] = batch.inOrder()
-		for i, line := range logs[server] {
-			logs[server][i].Text = storable(b.host.Redact(withoutColours(line.Text)))
+	for from, batch := range pending {
+		for _, line := range batch.inOrder() {
+			line.Text = storable(b.host.Redact(withoutColours(line.Text)))
+			logs[from.server] = append(logs[from.server], line)
 		}
+		slices.SortStableFunc(logs[from.server], func(a, b store.LogLine) int { return a.At.Compare(b.At) })
 	}
 	if err := b.host.Store.AppendServerLogs(context.Background(), logs); err != nil {
 		slog.Warn("could not save the servers' logs", "error", err)

@@ -212,4 +212,4 @@ func (s *server) running() bool {
 	return slices.ContainsFunc(s.links, func(l *link) bool { return l.session != nil && l.retired == "" })
 }
 
-func (s *server) log(line string) { s.pool.logs.add(s.name, line) }
+func (s *server) log(line string) { s.pool.logs.add(stream{server: s.name}, line) }

@@ -59,6 +59,9 @@ func Connect(ctx context.Context, opts Options) (*Session, error) {
 	if opts.Log == nil {
 		opts.Log = func(string) {}
 	}
+	if opts.Stderr == nil {
+		opts.Stderr = opts.Log
+	}
 	if opts.Notice == nil {
 		opts.Notice = func(string, json.RawMessage) {}
 	}

@@ -29,10 +29,10 @@ type Options struct {
 	HTTP *http.Client
 	// Tokens supplies bearer tokens, unless Server has an Authorization header.
 	Tokens Tokens
-	// Log gets what the server writes besides messages, a line at a time, and
-	// Notice the notifications that belong to no call. Neither may block.
-	Log    func(line string)
-	Notice func(method string, params json.RawMessage)
+	// Stderr gets a command's error output, Log all else that is worth noting, and
+	// Notice the notifications that belong to no call. None may block.
+	Stderr, Log func(line string)
+	Notice      func(method string, params json.RawMessage)
 }
 
 // transport carries messages to the server, and hands what comes back to Session.receive.

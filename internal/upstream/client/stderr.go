@@ -35,7 +35,7 @@ func (e *stderr) endLine() {
 	if e.partial = e.partial[:0]; line == "" {
 		return
 	}
-	e.session.opts.Log(line)
+	e.session.opts.Stderr(line)
 	e.session.complained(line)
 	// Node ends a crash with stack frames and its version, which say nothing about the cause.
 	if text := strings.TrimSpace(line); len(text) > 1 && !strings.HasPrefix(text, "at ") && !strings.HasPrefix(text, "Node.js v") {
