@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ type Snapshot struct {
 	// Other spellings and the graph cost time that most processes never need.
 	aliases func() []map[string][]*Entry
 	graph   func() *graph
+	digest  func() [sha256.Size]byte
 }
 
 // NewSnapshot names the entries and indexes them. Where two would have one
@@ -39,7 +41,7 @@ func NewSnapshot(listing Listing, derive ...func(*Snapshot) []Edge) *Snapshot {
 		s.byName[e.Name], s.Entries[i] = e, e
 	}
 	slices.SortFunc(s.Entries, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
-	s.aliases = sync.OnceValue(s.indexAliases)
+	s.aliases, s.digest = sync.OnceValue(s.indexAliases), sync.OnceValue(s.digestEntries)
 	edges := listing.Edges
 	s.graph = sync.OnceValue(func() *graph {
 		for _, more := range derive {

@@ -68,3 +68,6 @@ func (h Home) Skills() string { return h.Path("skills") }
 
 // Backups is the folder of copies of the files that toolcrib edited.
 func (h Home) Backups() string { return h.Path("backups") }
+
+// Cache holds what is derived from the catalog, and may be deleted at any time.
+func (h Home) Cache() string { return h.Path("cache") }

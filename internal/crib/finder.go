@@ -9,6 +9,7 @@ import (
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
 	"toolcrib/internal/embed"
+	"toolcrib/internal/memo"
 	"toolcrib/internal/search"
 )
 
@@ -28,7 +29,7 @@ type finder struct {
 
 func (c *Crib) openFinder(context.Context) error {
 	engine := search.NewEngine(c.store, c.Log, c.modelOf(c.Config()))
-	engine.Fetch = c.Serving
+	engine.Fetch, engine.Memo = c.Serving, memo.Open(c.Home.Cache())
 	c.finder.engine = engine
 	c.hooks.config = append(c.hooks.config, func(before, after *config.Config) {
 		if before.Model != after.Model || !reflect.DeepEqual(before.Embeddings, after.Embeddings) {

@@ -38,7 +38,7 @@ func (c *Crib) openRegistry(context.Context) error {
 		return nil
 	})
 	c.hooks.derive = append(c.hooks.derive, func(s *catalog.Snapshot) []catalog.Edge {
-		return overlay.Without(s, graph.Infer(s), c.registry.loaded.Load().Struck)
+		return overlay.Without(s, graph.Recall(c.finder.engine.Memo, s), c.registry.loaded.Load().Struck)
 	})
 	c.AddTools(c.linkTool())
 	return nil

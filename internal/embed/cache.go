@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"toolcrib/internal/embed/flat"
+	"toolcrib/internal/flat"
 )
 
 // packedFile is renamed with every change to its layout, so that versions of

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"toolcrib/internal/embed/bert"
-	"toolcrib/internal/embed/flat"
 	"toolcrib/internal/embed/tokenizer"
+	"toolcrib/internal/flat"
 )
 
 const (

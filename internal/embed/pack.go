@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/embed/bert"
-	"toolcrib/internal/embed/flat"
 	"toolcrib/internal/embed/tokenizer"
+	"toolcrib/internal/flat"
 )
 
 // sample has a text on each line, for bert.Pack. What counts is a mix of

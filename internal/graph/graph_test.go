@@ -16,7 +16,7 @@ func tool(server, name, description, input, output string) catalog.Entry {
 
 func inferred(entries ...catalog.Entry) string {
 	var lines []string
-	for _, e := range Infer(catalog.NewSnapshot(catalog.Listing{Entries: entries})) {
+	for _, e := range Recall(nil, catalog.NewSnapshot(catalog.Listing{Entries: entries})) {
 		lines = append(lines, strings.Join(strings.Fields(strings.Join([]string{e.From, e.Relation, e.To, e.Field, e.Param}, " ")), " "))
 	}
 	slices.Sort(lines)

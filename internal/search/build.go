@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/memo"
 )
 
 // build makes the index of one snapshot for one encoder, in the background.
@@ -15,6 +16,7 @@ type build struct {
 	snapshot  *catalog.Snapshot
 	encoder   *encoder
 	cache     Cache
+	memo      *memo.Folder
 	cancel    context.CancelFunc
 	startedAt time.Time
 
@@ -74,7 +76,7 @@ func (b *build) open(ctx context.Context, earlier *index) *index {
 	if entries := ix.entries; unchanged {
 		found = earlier.keywords
 	} else {
-		indexing.Go(func() { found = newKeywords(entries) })
+		indexing.Go(func() { found = b.recallKeywords(entries) })
 	}
 	if b.encoder != nil {
 		ix.hashes = hashesOf(ix.entries, b.encoder)

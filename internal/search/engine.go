@@ -10,6 +10,7 @@ import (
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/embed"
+	"toolcrib/internal/memo"
 	"toolcrib/internal/search/words"
 )
 
@@ -20,6 +21,8 @@ type Engine struct {
 	Adjust Adjuster
 	// Fetch lets a search start the model's download in the background.
 	Fetch bool
+	// Memo, unless nil, keeps the index for later processes.
+	Memo *memo.Folder
 
 	cache Cache
 	log   *slog.Logger
@@ -169,7 +172,7 @@ func (e *Engine) buildFor(snapshot *catalog.Snapshot, m *model, encoder *encoder
 	}
 	ctx, cancel := context.WithCancel(m.life)
 	b := &build{
-		snapshot: snapshot, encoder: encoder, cache: e.cache, cancel: cancel, startedAt: time.Now(),
+		snapshot: snapshot, encoder: encoder, cache: e.cache, memo: e.Memo, cancel: cancel, startedAt: time.Now(),
 		opened: make(chan struct{}), done: make(chan struct{}),
 	}
 	if before != nil {

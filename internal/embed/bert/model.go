@@ -3,8 +3,8 @@ package bert
 import (
 	"io"
 
-	"toolcrib/internal/embed/flat"
 	"toolcrib/internal/embed/kernel"
+	"toolcrib/internal/flat"
 )
 
 // Model is safe for concurrent use.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math"
 
-	"toolcrib/internal/embed/flat"
 	"toolcrib/internal/embed/kernel"
+	"toolcrib/internal/flat"
 )
 
 // Pack quantizes the bytes of a model.safetensors, and appends to data the form

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolcrib/internal/embed/flat"
+	"toolcrib/internal/flat"
 )
 
 // Compile appends to data the form of a tokenizer.json that Load reads. It

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"toolcrib/internal/embed/flat"
+	"toolcrib/internal/flat"
 )
 
 // maxTextBytes bounds the work for one text. Prose reaches any model's token

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 
-	"toolcrib/internal/embed/flat"
+	"toolcrib/internal/flat"
 )
 
 // vocabulary is a hash table from piece to id that works straight from a mapped file.

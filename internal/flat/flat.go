@@ -65,3 +65,27 @@ func TakeValue[T any](r *Reader) (value T) {
 	r.err = ErrShort
 	return value
 }
+
+// AppendStrings adds a list of strings to data.
+func AppendStrings(data []byte, values []string) []byte {
+	var text []byte
+	ends := make([]int, len(values))
+	for i, value := range values {
+		text = append(text, value...)
+		ends[i] = len(text)
+	}
+	return Append(Append(data, ends), text)
+}
+
+// TakeStrings gives the next list of strings. They are copies.
+func TakeStrings(r *Reader) []string {
+	ends, text := Take[int](r), string(Take[byte](r))
+	if r.err != nil {
+		return nil
+	}
+	values, start := make([]string, len(ends)), 0
+	for i, end := range ends {
+		values[i], start = text[start:end], end
+	}
+	return values
+}
