@@ -57,7 +57,7 @@ func TestPartsRunOnTheBuiltBinary(t *testing.T) {
 	data.Write("queries.jsonl", queries.String())
 	dir := filepath.Dir(data.Write("tools.jsonl", tools.String()))
 	l, err := openLab(t.Context(), options{
-		toolsDir: dir, queriesDir: dir, cache: t.TempDir(), toolcrib: testkit.Build(t, "toolcrib/cmd/toolcrib"), searches: 1, large: 60,
+		toolsDir: dir, queriesDir: dir, cache: t.TempDir(), toolcrib: testkit.Binary(t), searches: 1, large: 60,
 	})
 	if err != nil {
 		t.Fatal(err)
