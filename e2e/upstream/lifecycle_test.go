@@ -151,7 +151,7 @@ func TestRestartAndChangedSecretReachOtherProcesses(t *testing.T) {
 	server.Entry["env"] = object{"SHADE": "${secret:SHADE}"}
 	h := homeWith(t, server)
 	c := h.Serve()
-	testkit.Contains(t, c.Fail("call_tool", object{"name": "r__pid"}).Text, "SHADE")
+	testkit.Contains(t, c.Fail("call_tool", object{"name": "r__pid"}).Text, "toolcrib secret set r SHADE")
 	for _, change := range [][]string{{"red", "secret", "set", "r", "SHADE"}, {"tan", "secret", "set", "r", "SHADE"}, {"", "server", "restart", "r"}} {
 		before := c.Try("r__pid", nil).Text
 		if out := h.Try(change[0], change[1:]...); out.Status != 0 {

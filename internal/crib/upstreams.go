@@ -62,12 +62,7 @@ func (c *Crib) openUpstreams(context.Context) error {
 	return nil
 }
 
-func (u *upstreams) unsettle() {
-	select {
-	case u.unsettled <- struct{}{}:
-	default:
-	}
-}
+func (u *upstreams) unsettle() { nudge(u.unsettled) }
 
 // keepUp fetches missing lists, and obeys restarts and changed secrets, without waiting for a call.
 func (u *upstreams) keepUp(ctx context.Context) {
@@ -89,7 +84,7 @@ func (c *Crib) expandServer(name string, server config.Server) (config.Server, e
 		return expanded, cmp.Or(unreadable, err)
 	}
 	// An envFile or a ${file:…} may have changed since the config was read.
-	c.protect(secret.InServer(expanded)...)
+	c.protect(secret.ToRedact(name, expanded)...)
 	return expanded, nil
 }
 
