@@ -291,3 +291,17 @@ func TestDoctorWarnsOfAPatternThatHoldsNothingBack(t *testing.T) {
 	testkit.Contains(t, report, `"wipe" matches nothing`, "Write the whole name: scripts__wipe.")
 	testkit.Lacks(t, report, "scripts__w*", "@destructive")
 }
+
+func TestImportingAnotherHomesConfigSaysThatItsPolicyStaysBehind(t *testing.T) {
+	h := testkit.NewHome(t, nil)
+	other := h.Write("../other.json", `{"mcpServers": {"db": {"command": "absent"}}, "policy": {"deny": ["db__drop"]}}`)
+	testkit.Contains(t, h.Run("import", other), "Added db", `Left out "policy"`)
+}
+
+func TestAnExportHidesAPlainPasswordAndKeepsTheRestOfItsURL(t *testing.T) {
+	h := testkit.NewHome(t, testkit.Map{
+		"mcpServers": testkit.Map{"postgres": testkit.Map{"command": "mcp-server-postgres", "args": []string{"postgresql://postgres:postgres@db/app"}}},
+		"policy":     testkit.Map{"ask": []string{"postgres__*"}},
+	})
+	testkit.Contains(t, h.Run("export"), `"postgresql://postgres:${secret:KEY}@db/app"`, `"mcp-server-postgres"`, `"postgres__*"`)
+}

@@ -99,3 +99,13 @@ func TestNotesOnAnOwnToolCanBeDeleted(t *testing.T) {
 	testkit.Lacks(t, h.Run("export"), "Always prefer")
 	testkit.Contains(t, h.Fail("hide", "--delete", "link_tools"), "toolcrib's own")
 }
+
+func TestARewrittenNameUpdatesItsRegistration(t *testing.T) {
+	h := testkit.NewHome(t, nil)
+	client := h.Serve()
+	client.Call("toolhub_register", testkit.Map{"name": "big tool", "description": "The first description"})
+	rewritten := client.Call("describe_tool", testkit.Map{"name": "big tool"}).Structured.Get("name").Str
+	client.Call("toolhub_register", testkit.Map{"name": rewritten, "description": "The second description"})
+	wantEqual(t, client.Call("toolhub_list", nil).Structured.Get("tools.#.name").Raw, `["big tool"]`)
+	testkit.Contains(t, h.Run("describe", "big tool"), "The second description")
+}

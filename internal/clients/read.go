@@ -60,6 +60,9 @@ func (l *Listing) Read(source Source) error {
 	if len(entries) == 0 && len(projects) == 0 && !hasList {
 		return ErrNoServerList
 	}
+	if root.Get("policy").Is(jsonc.Object) {
+		l.Notes = append(l.Notes, `Left out "policy": copy it into the config, or import a "toolcrib export", which has it.`)
+	}
 	r := reader{listing: l, source: source, root: root, project: projectOf(source.Path)}
 	r.add(entries, disabledIn(root))
 	for _, project := range projects { // Claude Code's default scope

@@ -94,11 +94,15 @@ func (c *Crib) Register(ctx context.Context, caller catalog.Caller, registration
 			r.Server, r.Name = "", name
 			remove.Registrations = append(remove.Registrations, about()[name]...)
 		}
-		if known := snapshot.Entry(name); known != nil && known.Unsearchable {
+		known := snapshot.Entry(name)
+		if known != nil && known.Kind == catalog.KindRegistered {
+			r.Server, r.Name = known.Server, known.Tool // it may have been named by its rewritten name
+		}
+		if known != nil && known.Unsearchable {
 			remove.Hidden = append(remove.Hidden, name)
 		}
 		r.AgentWritten, r.NotesOnly = r.AgentWritten || !caller.Person, r.NotesOnly || len(subjects) > 0
-		outcomes[i] = Registered{Name: name, Added: len(subjects) == 0 && snapshot.Entry(name) == nil, Joined: len(subjects) > 0}
+		outcomes[i] = Registered{Name: name, Added: len(subjects) == 0 && known == nil, Joined: len(subjects) > 0}
 		add.Registrations = append(add.Registrations, r)
 	}
 	return outcomes, c.editRegistry(ctx, remove, add)
