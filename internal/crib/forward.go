@@ -69,7 +69,7 @@ func (c *Crib) subjectOf(ctx context.Context, server, method string, params wire
 		params = params.Object("ref")
 	}
 	kind, ref := catalog.KindResource, params.Text("uri")
-	if method == wire.MethodGetPrompt || params.Text("type") == "ref/prompt" {
+	if method == wire.MethodGetPrompt || method == wire.MethodComplete && params.Text("type") == "ref/prompt" {
 		kind, ref = catalog.KindPrompt, params.Text("name")
 	}
 	var template *catalog.Entry
