@@ -28,7 +28,7 @@ const (
 	// letterWeight is for one character of a Chinese, Japanese or Korean word,
 	// and pairDamping is the power of its length by which all its terms are divided.
 	letterWeight float32 = 0.8
-	pairDamping          = 0.4
+	pairDamping  float64 = 0.4
 )
 
 // The make-up of an entry's vector, against 1 for its description.
@@ -64,7 +64,7 @@ const (
 const (
 	temperature float32 = 0.05
 	// crowding, above 1, takes a little more from an intent that many entries fit alike.
-	crowding              = 1.2
+	crowding      float64 = 1.2
 	partsWeight   float32 = 0.75
 	supplierShare float32 = 0.8
 )
