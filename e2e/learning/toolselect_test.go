@@ -73,6 +73,14 @@ func TestImportReplaysTheLogOnce(t *testing.T) {
 	}
 }
 
+func TestImportSkipsBadLinesAndThisHomesOwnCalls(t *testing.T) {
+	home := newHome(t, "none")
+	home.Run("call", "mailer")
+	log := `{"tool":"bad\u0001","success":true}` + "\n" + home.Run("export", "usage") + `{"tool":"mailer","task":"t","success":true}`
+	out := home.Try("", "import", home.Write("usage.jsonl", log))
+	testkit.Contains(t, out.Stdout+out.Stderr, "usage.jsonl:1: skipped", "1 new records")
+}
+
 // BenchmarkMillionCalls reports start-up to the first answer, and a warm search,
 // with a million recorded calls as ratios to the same with none.
 func BenchmarkMillionCalls(b *testing.B) {

@@ -51,7 +51,10 @@ func printStats(cmd *cobra.Command, o *crib.Overview, top int) error {
 	for _, miss := range o.Misses {
 		say(cmd, "  %d× %q", miss.Times, miss.Query)
 	}
-	say(cmd, "\nTokens saved: %d. The answers took %d, where listing every tool for each search would have taken %d more than the core tools (at 4 bytes a token).",
-		o.TokensSaved, o.TokensAnswered, o.TokensIfListed)
+	if o.TokensSaved < 0 {
+		say(cmd, "\nTokens saved: none. The catalog is small enough to list whole, with \"serve --toolset all\".")
+	} else {
+		say(cmd, "\nTokens saved: %d. Answers of %d tokens stood in for definitions of %d (at 4 bytes a token).", o.TokensSaved, o.TokensAnswered, o.TokensIfListed)
+	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (c *Crib) Advise(ctx context.Context, caller catalog.Caller, task string, l
 			return nil, err
 		}
 		ceiling = min(ceiling, math.Round(100*learn.Confidence(found.Ranking, hit.Name))/100)
-		advice.Tips = append(advice.Tips, Tip{hit, ceiling, reasonFor(hit, stats), stats})
+		advice.Tips = append(advice.Tips, Tip{hit, ceiling, reasonFor(task, hit, stats), stats})
 		if leadsAnIntent(found.Ranking, hit.Name) {
 			advice.Duration += time.Duration(stats.MeanMS * float64(time.Millisecond))
 		}
@@ -58,11 +58,11 @@ func (c *Crib) Advise(ctx context.Context, caller catalog.Caller, task string, l
 	return advice, nil
 }
 
-func reasonFor(hit Hit, stats Stats) string {
+func reasonFor(task string, hit Hit, stats Stats) string {
 	var clauses []string
 	if why := hit.Why; why != nil {
-		if len(why.Terms) > 0 {
-			clauses = append(clauses, "matches "+strings.Join(why.Terms[:min(len(why.Terms), 4)], ", "))
+		if matched := learn.WordsFor(task, why.Terms); len(matched) > 0 {
+			clauses = append(clauses, "matches "+strings.Join(matched[:min(len(matched), 4)], ", "))
 		}
 		if why.Meaning > 0.2 {
 			clauses = append(clauses, "its description is close in meaning")

@@ -38,9 +38,19 @@ func (c *Crib) Call(ctx context.Context, call catalog.Call) (catalog.Result, err
 	if done.Err == nil {
 		done.Err = c.admit(ctx, done.Entry, &done.Call)
 	}
+	c.pass(&done, func() (catalog.Result, error) { return c.sourceOf(done.Entry).run(ctx, done.Entry, done.Call) })
+	c.record(ctx, &done)
+	if done.Err != nil || !call.Paged {
+		return done.Result, done.Err
+	}
+	return c.pageIfLarge(ctx, call.Caller, done.Result), nil
+}
+
+// pass runs a call unless it has been refused, and redacts what comes of it.
+func (c *Crib) pass(done *Finished, run func() (catalog.Result, error)) {
 	if done.Err == nil {
 		started := time.Now()
-		done.Result, done.Err = c.run(ctx, done.Entry, done.Call)
+		done.Result, done.Err = c.survive(done.Entry, run)
 		done.Record.Duration = time.Since(started)
 	}
 	if done.Err != nil {
@@ -48,11 +58,6 @@ func (c *Crib) Call(ctx context.Context, call catalog.Call) (catalog.Result, err
 	} else if c.Config().Settings.RedactSecretsInOutput != config.Disabled {
 		done.Result = c.RedactJSON(done.Result)
 	}
-	c.record(ctx, &done)
-	if done.Err != nil || !call.Paged {
-		return done.Result, done.Err
-	}
-	return c.pageIfLarge(ctx, call.Caller, done.Result), nil
 }
 
 // relay runs a tool whose answer has been through the door already, such as
@@ -61,10 +66,8 @@ func (c *Crib) relay(ctx context.Context, tool *Tool, call catalog.Call) (catalo
 	if err := c.refuseDenied(call.Caller, &tool.Entry); err != nil {
 		return nil, err
 	}
-	if c.Rule(call.Caller, &tool.Entry) == Ask {
-		if err := c.holdOrSpend(ctx, &tool.Entry, call); err != nil {
-			return nil, err
-		}
+	if err := c.clear(ctx, &tool.Entry, call); err != nil {
+		return nil, err
 	}
 	return tool.Run(ctx, call)
 }
@@ -87,13 +90,15 @@ func (c *Crib) admit(ctx context.Context, entry *catalog.Entry, call *catalog.Ca
 	if err := schema.CheckArguments(entry.Name, entry.InputSchema, call.Arguments); err != nil {
 		return err
 	}
-	if err := c.refuseOwnPaths(entry, call.Arguments); err != nil {
+	return c.clear(ctx, entry, *call)
+}
+
+// clear makes the checks that depend on what a well-formed call says.
+func (c *Crib) clear(ctx context.Context, entry *catalog.Entry, call catalog.Call) error {
+	if err := c.refuseOwnPaths(entry, call.Arguments); err != nil || c.Rule(call.Caller, entry) != Ask {
 		return err
 	}
-	if c.Rule(call.Caller, entry) == Ask {
-		return c.holdOrSpend(ctx, entry, *call)
-	}
-	return nil
+	return c.holdOrSpend(ctx, entry, call)
 }
 
 func checkNesting(entry *catalog.Entry, within []string) error {
@@ -130,8 +135,8 @@ func objectArguments(entry *catalog.Entry, arguments json.RawMessage) (json.RawM
 		WithHint("Call it as %s", schema.Signature(entry.Name, entry.InputSchema))
 }
 
-func (c *Crib) run(ctx context.Context, entry *catalog.Entry, call catalog.Call) (result catalog.Result, err error) {
-	// One bad entry must not take down the gateway, and every call with it.
+// survive keeps one bad entry from taking down the gateway, and every call with it.
+func (c *Crib) survive(entry *catalog.Entry, run func() (catalog.Result, error)) (result catalog.Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.Log.Error("a call panicked", "tool", entry.Name, "cause", cause, "stack", string(debug.Stack()))
@@ -139,7 +144,7 @@ func (c *Crib) run(ctx context.Context, entry *catalog.Entry, call catalog.Call)
 				WithHint("This is a bug in toolcrib; its log has the details.")
 		}
 	}()
-	return c.sourceOf(entry).run(ctx, entry, call)
+	return run()
 }
 
 func (c *Crib) prefixed(entry *catalog.Entry, err error) error {

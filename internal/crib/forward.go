@@ -30,22 +30,13 @@ func (c *Crib) Forward(ctx context.Context, server, method string, params json.R
 	_, reads := wire.NameOf(method, fields)
 	done.Call.Name, done.Call.Arguments = done.Entry.Name, fields.JSON()
 	if done.Err = c.refuseDenied(call.Caller, done.Entry); done.Err == nil && reads {
-		done.Err = c.refuseOwnPaths(done.Entry, done.Call.Arguments)
+		done.Err = c.clear(ctx, done.Entry, done.Call)
 	}
-	if done.Err == nil && reads && c.Rule(call.Caller, done.Entry) == Ask {
-		done.Err = c.holdOrSpend(ctx, done.Entry, done.Call)
-	}
-	if done.Err == nil {
+	c.pass(&done, func() (catalog.Result, error) {
 		call.Peer = c.redacting(call.Peer)
-		started := time.Now()
 		result, err := c.upstreams.pool.Forward(ctx, server, method, fields, call)
-		done.Result, done.Err, done.Record.Duration = catalog.Result(result), err, time.Since(started)
-	}
-	if done.Err != nil {
-		done.Result, done.Err = nil, c.redactError(done.Err)
-	} else if c.Config().Settings.RedactSecretsInOutput != config.Disabled {
-		done.Result = c.RedactJSON(done.Result)
-	}
+		return catalog.Result(result), err
+	})
 	if reads {
 		c.record(ctx, &done)
 	}

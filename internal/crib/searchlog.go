@@ -86,5 +86,5 @@ func (c *Crib) catalogBytes(caller catalog.Caller) int {
 		}
 		sizes.byPatterns[key] = size
 	}
-	return size
+	return max(0, size)
 }

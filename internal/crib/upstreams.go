@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
@@ -81,6 +82,9 @@ func (c *Crib) expandServer(name string, server config.Server) (config.Server, e
 	values, unreadable := c.secretsOf(name)
 	expanded, err := server.Expand(lookUpIn(values))
 	if err != nil {
+		if unset, ok := errors.AsType[*catalog.Error](err); ok {
+			unset.Hint = strings.Replace(unset.Hint, " SERVER ", " "+name+" ", 1)
+		}
 		return expanded, cmp.Or(unreadable, err)
 	}
 	// An envFile or a ${file:…} may have changed since the config was read.

@@ -47,6 +47,16 @@ func Topics(task string) []string {
 	return labels[:min(len(labels), most)]
 }
 
+// WordsFor gives the task's own words for some of its terms, which are stems.
+func WordsFor(task string, terms []string) (found []string) {
+	for run := range words.Runs(task) {
+		if slices.ContainsFunc(words.OfRun(run), func(term string) bool { return slices.Contains(terms, term) }) && !slices.Contains(found, run) {
+			found = append(found, run)
+		}
+	}
+	return found
+}
+
 // Complexity is "simple", "medium" or "complex", by how many things a task asks for and how much it says.
 func Complexity(task string) string {
 	switch parts, terms := len(words.Clauses(task)), len(words.Terms(task)); {

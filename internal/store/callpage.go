@@ -2,12 +2,12 @@ package store
 
 import "context"
 
-const selectCalls = `SELECT id, at, caller, entry, kind, parent, outcome, error, micros * 1000, argument_bytes, result_bytes, search_id, task FROM calls`
+const selectCalls = `SELECT id, at, caller, client, entry, kind, parent, outcome, error, micros * 1000, argument_bytes, result_bytes, search_id, task, reported FROM calls`
 
 func callColumns(c *Call) []any {
 	return []any{
-		&c.ID, timeColumn{&c.At}, &c.Caller, &c.Entry, &c.Kind, &c.Parent, &c.Outcome, &c.Error, &c.Duration,
-		&c.ArgumentBytes, &c.ResultBytes, &c.SearchID, &c.Task,
+		&c.ID, timeColumn{&c.At}, &c.Caller, &c.Client, &c.Entry, &c.Kind, &c.Parent, &c.Outcome, &c.Error, &c.Duration,
+		&c.ArgumentBytes, &c.ResultBytes, &c.SearchID, &c.Task, &c.Reported,
 	}
 }
 

@@ -31,7 +31,7 @@ var importer = catalog.Caller{ID: catalog.LocalID, Client: "import", Person: tru
 type savedTool struct {
 	profile
 	Description             string
-	SuccessCount, FailCount int
+	SuccessCount, FailCount float64
 	AvgDurationMS           float64
 	LastUsed                string
 }
@@ -56,6 +56,9 @@ func Import(ctx context.Context, c *crib.Crib, path string) (notes []string, err
 		return nil, err
 	}
 	reports = append(unlogged(totals, reports), reports...)
+	if err := dropOwn(ctx, c, reports); err != nil {
+		return nil, err
+	}
 	registered, more, err := register(ctx, c, registry, reports)
 	if notes = append(notes, more...); err != nil {
 		return notes, err
@@ -86,7 +89,11 @@ func locateOne(path string) (registry, stats, log string, err error) {
 		return "", "", path, nil
 	}
 	doc, _ := config.ReadFile(path) // what cannot be read is not recognised
-	tools := gjson.GetBytes(config.DecodeText(doc), "tools")
+	parsed, err := config.ParseJSON(path, doc)
+	if err != nil {
+		return "", "", "", crib.ErrNotRecognised
+	}
+	tools := gjson.GetBytes(parsed.Root.JSON(), "tools")
 	switch first := tools.Get("*"); {
 	case tools.IsObject() && first.Get("useCases").Exists():
 		return path, "", "", nil

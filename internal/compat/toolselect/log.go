@@ -2,6 +2,7 @@ package toolselect
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -17,9 +18,11 @@ import (
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
 	"toolcrib/internal/crib"
+	"toolcrib/internal/registry"
+	"toolcrib/internal/store"
 )
 
-// isLog looks at a file's first line.
+// isLog looks at a file's first lines.
 func isLog(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
@@ -27,9 +30,10 @@ func isLog(path string) bool {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 64<<10)) // what cannot be read is not recognised
-	line, _, _ := bytes.Cut(bytes.TrimSpace(config.DecodeText(start)), []byte("\n"))
-	_, ok := parseLine(string(line))
-	return ok
+	return slices.ContainsFunc(strings.SplitN(string(config.DecodeText(start)), "\n", 10), func(line string) bool {
+		_, ok := parseLine(line)
+		return ok
+	})
 }
 
 // readLog skips what is not a record, such as a last line that a crash tore.
@@ -98,7 +102,8 @@ func parseLine(line string) (report crib.Report, ok bool) {
 		}
 		return true
 	})
-	if ok = hasOutcome && report.Tool != ""; !toolsOwn {
+	_, badName := registry.Clean(catalog.Registration{Name: report.Tool})
+	if ok = hasOutcome && badName == nil; !toolsOwn {
 		report.Tool = ""
 	}
 	return report, ok
@@ -122,6 +127,23 @@ func fingerprint(parts ...any) int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) | 1)
 }
 
+// dropOwn blanks the Tool of reports that are this home's own calls, come back from "export usage".
+func dropOwn(ctx context.Context, c *crib.Crib, reports []crib.Report) error {
+	own := map[int64]bool{}
+	err := c.EachLoggedCall(ctx, func(call store.Call) error {
+		if call.Client != importer.Client {
+			own[fingerprint(call.At.UnixMilli(), call.Entry)] = true
+		}
+		return nil
+	})
+	for i := 0; len(own) > 0 && i < len(reports); i++ {
+		if own[fingerprint(reports[i].At.UnixMilli(), reports[i].Tool)] {
+			reports[i].Tool = ""
+		}
+	}
+	return err
+}
+
 // unlogged makes a report with no task of each use that the totals count and the log lacks.
 func unlogged(totals map[string]savedTool, logged []crib.Report) (reports []crib.Report) {
 	const most = 100_000 // of each outcome, in case a count is damaged
@@ -135,8 +157,8 @@ func unlogged(totals map[string]savedTool, logged []crib.Report) (reports []crib
 	}
 	for _, name := range slices.Sorted(maps.Keys(totals)) {
 		tool := totals[name]
-		successes := min(most, max(0, tool.SuccessCount-counts[outcome{name, true}]))
-		failures := min(most, max(0, tool.FailCount-counts[outcome{name, false}]))
+		successes := min(most, max(0, int(tool.SuccessCount)-counts[outcome{name, true}]))
+		failures := min(most, max(0, int(tool.FailCount)-counts[outcome{name, false}]))
 		at := parseTime(gjson.Result{Type: gjson.String, Str: tool.LastUsed})
 		// Their order is unknown, so the two outcomes are mixed evenly.
 		for s, f := 0, 0; s < successes || f < failures; {
