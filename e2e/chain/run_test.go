@@ -47,6 +47,29 @@ func TestControl(t *testing.T) {
 	}
 }
 
+func TestSeveralOutputsFillAnArray(t *testing.T) {
+	t.Parallel()
+	answer := newFixture(t, nil).Serve().Call("run_chain", `{"steps":[{"tool":"r__table","arguments":{"rows":{"$jq":"range(2) | tostring"}}}]}`)
+	want(t, "result", answer.Structured.Get("result").Raw, `{"rows":["0","1"]}`)
+}
+
+func TestTransformsReadTextThatIsRepeatedAsStructuredContent(t *testing.T) {
+	t.Parallel()
+	client := newFixture(t, nil).Serve()
+	for _, c := range []struct{ key, text, transform, result string }{
+		{"content", "a,b\n1,2\n", "csv->2d", `[["a","b"],["1","2"]]`},
+		{"content", `{"a":1}`, "json->object", `{"a":1}`},
+		{"content", `[{"a":1}]`, "sqlite->2d", `[["a"],[1]]`},
+		{"content", `{"a":1}`, "keys", `["content"]`},
+		{"result", `[7,8]`, "count", `2`},
+		{"result", `42`, "wrap-array", `["42"]`},
+	} {
+		result := catalog.Reply{Text: c.text, Structured: testkit.Map{c.key: c.text}}.Result()
+		answer := client.Call("run_chain", `{"steps":[{"tool":"r__raw","arguments":{"result":`+string(result)+`},"transform":"`+c.transform+`"}]}`)
+		want(t, c.transform, gjson.Get(answer.Text, "result").Raw, c.result)
+	}
+}
+
 func TestStepsOverlap(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)
@@ -85,6 +108,8 @@ func TestCheckComesFirst(t *testing.T) {
 		`{"tool":"r__echo","if":"$said","parallel":true}`:              "runs beside",
 		`{"tool":"r__echo","for_each":"$inputs.n"}`:                    "needs an array",
 		`{"tool":"r__echo","transform":"sqlite2d"}`:                    "sqlite->2d",
+		`{"tool":"r__say","arguments":{"text":{"$jq":". | length"}}}`:  "gives number",
+		`{"tool":"r__table","arguments":{"n":{"$jq":"[.text]"}}}`:      "gives array",
 		`{"tool":"r__echo","args":{}}`:                                 "not a field",
 		`{"tool":"r__echo","id":"said"}`:                               "same id",
 		`{"tool":"r__echo","concurrency":99}`:                          "limit of 32",

@@ -36,13 +36,27 @@ func (r *run) perform(ctx context.Context, sc scope, arguments *template, place 
 			return done
 		}
 	}
-	if done.value, done.err = s.take(ctx, result); done.err == nil {
-		done.err = r.hold(len(result) + len(done.value.json))
-	}
+	done.value, done.err = r.keep(ctx, s, result)
 	if s.position == len(r.steps)-1 {
 		done.blocks = result.OtherBlocks()
 	}
 	return done
+}
+
+// keep makes a step's value from a result, and counts both.
+func (r *run) keep(ctx context.Context, s *step, result catalog.Result) (value, error) {
+	if s.transform != nil {
+		r.budget.shaping.Lock()
+		defer r.budget.shaping.Unlock()
+	}
+	if err := r.hold(len(result)); err != nil {
+		return value{}, err
+	}
+	v, err := s.take(ctx, result)
+	if err == nil {
+		err = r.hold(len(v.json))
+	}
+	return v, err
 }
 
 func (r *run) send(ctx context.Context, sc scope, template *template, place string) (catalog.Result, error) {
@@ -55,15 +69,13 @@ func (r *run) send(ctx context.Context, sc scope, template *template, place stri
 	case r.budget.calls.Add(1) > MaxCalls:
 		return nil, tooManyCalls()
 	}
-	arguments, err := template.fill(sc.filler(ctx))
+	room := &claim{from: r.budget}
+	defer room.release()
+	arguments, err := template.fill(room, sc.filler(ctx))
 	if err == nil {
 		arguments, err = s.settle(arguments)
 	}
 	if err != nil {
-		return nil, err
-	}
-	defer r.hold(-len(arguments)) //nolint:errcheck // giving back cannot fail
-	if err := r.hold(len(arguments)); err != nil {
 		return nil, err
 	}
 	if err := r.journal.begin(ctx, place, s.entry); err != nil {

@@ -160,13 +160,13 @@ func (k *checker) references(s *step) {
 
 // arguments checks what is known of the arguments against the tool's schema.
 func (k *checker) arguments(ctx context.Context, s *step) {
-	if s.forEach != nil && s.forEach.whole() != nil {
+	if s.forEach != nil && s.forEach.whole() != nil && s.forEach.whole().Path() != nil {
 		if gives := k.gives(s, s.forEach.holes[0]); len(gives) > 0 && !slices.Contains(gives, "array") {
 			k.fail(s, invalid("for_each needs an array, and `%v` gives %s", s.forEach.whole(), strings.Join(gives, " or ")))
 		}
 	}
 	var unknown []string
-	sample, err := s.arguments.fill(func(h hole) (json.RawMessage, error) {
+	sample, err := s.arguments.fill(&claim{}, func(h hole) (json.RawMessage, error) {
 		if known := k.input(h); !absent(known) {
 			return known, nil
 		} else if known != nil {
@@ -178,7 +178,8 @@ func (k *checker) arguments(ctx context.Context, s *step) {
 			wanted, _ := descend(schema.Root(s.entry.InputSchema), h.at)
 			// A number may well be a whole one.
 			fits := func(kind string) bool { return accepts(wanted, kind) || kind == "number" && wanted.Is("integer") }
-			if len(wanted.Types) > 0 && !slices.ContainsFunc(gives, fits) {
+			// The outputs of a computed expression may be several, and so an array.
+			if len(wanted.Types) > 0 && !slices.ContainsFunc(gives, fits) && (h.expr.Path() != nil || !wanted.Is("array")) {
 				k.fail(s, invalid("%q must be %s, and `%v` gives %s", field, strings.Join(wanted.Types, " or "), h.expr, strings.Join(gives, " or ")).
 					WithHint("Convert it in the expression (tostring, tojson, tonumber, [.]) or with a transform."))
 			}
@@ -262,6 +263,9 @@ func (c *chain) source(s *step, h hole) *step {
 func (k *checker) gives(s *step, h hole) []string {
 	if known := k.input(h); !absent(known) {
 		return []string{typeOf(known)}
+	}
+	if h.expr != nil && h.expr.Gives() != "" {
+		return []string{h.expr.Gives()}
 	}
 	source := k.source(s, h)
 	if source == nil || source.entry == nil {

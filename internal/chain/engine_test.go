@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -47,7 +48,7 @@ func (*flakyDoor) Keep(context.Context, catalog.Caller, json.RawMessage) (string
 func TestEveryCallSucceedsOnceHoweverOftenTheRunStops(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		door := &flakyDoor{random: rand.New(rand.NewPCG(1, 2)), succeeded: map[string]int{}}
-		engine := New(door, db, func() Settings { return Settings{Learning: true, Retention: time.Hour} }, slog.New(slog.DiscardHandler))
+		engine := testEngine(db, door)
 		const loop = `"for_each":[1,2,3,4,5,6,7,8,9,10],"concurrency":4,"arguments":{"n":{"$jq":"$item"}}`
 		request := Request{Steps: json.RawMessage(`[{"id":"a","tool":"read",` + loop + `},{"tool":"write","parallel":true,` + loop + `},
 			{"tool":"last","arguments":{"a":{"$jq":"$a[9].n"},"b":{"$jq":"."}}}]`)}
@@ -69,6 +70,51 @@ func TestEveryCallSucceedsOnceHoweverOftenTheRunStops(t *testing.T) {
 		}
 		if err := engine.Flush(t.Context()); err != nil || len(door.succeeded) != 21 {
 			t.Errorf("%d calls succeeded, want 21; %v", len(door.succeeded), err)
+		}
+	})
+}
+
+// stuckDoor answers no call.
+type stuckDoor struct{ *flakyDoor }
+
+func (stuckDoor) Call(ctx context.Context, _ catalog.Call) (catalog.Result, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func testEngine(db *store.Store, door Door) *Engine {
+	return New(door, db, func() Settings { return Settings{Learning: true, Retention: time.Hour} }, slog.New(slog.DiscardHandler))
+}
+
+func TestStepsBesideEachOtherShareTheLimitOnBytes(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		engine := testEngine(db, stuckDoor{})
+		step := `{"tool":"read","parallel":true,"timeout":"200ms","for_each":"$inputs.list","arguments":{"a":[` + strings.Repeat(`{"$jq":"$item"},`, 100) + `0]}}`
+		request := Request{
+			Steps:  json.RawMessage("[" + strings.Repeat(step+",", 39) + step + "]"),
+			Inputs: json.RawMessage(`{"list":["` + strings.Repeat("x", 1<<20) + `"]}`),
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := engine.Run(t.Context(), catalog.Call{Name: "run_chain"}, request)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; err == nil || used > 4*MaxBytes {
+			t.Errorf("40 steps of 100 MiB each took %d MiB, and ended with: %v", used>>20, err)
+		}
+		if err := engine.Flush(t.Context()); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestATokenSavesOnlyWhatItCovers(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		call := catalog.Call{Name: "run_chain", Caller: catalog.Caller{ID: "token:a", Patterns: []string{"read", "chains__own_*"}}}
+		for name, code := range map[string]catalog.Code{"own_report": catalog.OK, "deploy": catalog.Denied} {
+			_, err := testEngine(db, stuckDoor{}).Run(t.Context(), call, Request{Steps: json.RawMessage(`[{"tool":"read"}]`), SaveAs: name, DryRun: true})
+			if catalog.CodeOf(err) != code {
+				t.Errorf("saving %s: %v", name, err)
+			}
 		}
 	})
 }

@@ -91,7 +91,7 @@ func (s *step) parseLegacy(fields wire.Object) (err error) {
 	case whole || strings.Contains(string(arguments), bareMark):
 		return invalid("the first step has no %s", Placeholder)
 	}
-	s.arguments = &template{tail: string(arguments)}
+	s.arguments = &template{tail: arguments}
 	return nil
 }
 

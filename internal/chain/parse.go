@@ -135,7 +135,7 @@ func (c *chain) step(id string) *step {
 }
 
 func (s *step) parse(fields wire.Object) error {
-	s.tool, s.arguments = fields.Text("tool"), &template{tail: "{}"}
+	s.tool, s.arguments = fields.Text("tool"), &template{tail: []byte("{}")}
 	if id := fields.Get("id"); !absent(id) {
 		name := wire.Text(id)
 		if name == "" || len(name) > 64 || strings.ContainsFunc(name, unicode.IsControl) ||

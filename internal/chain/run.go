@@ -131,13 +131,10 @@ func (s *step) passesOver(ctx context.Context, err error) bool {
 		!errors.Is(err, errLimit) && !errors.Is(err, errStopping) && !errors.Is(err, errJournal)
 }
 
-// hold counts bytes that the run keeps, or gives back.
+// hold counts bytes that the run keeps to its end.
 func (r *run) hold(bytes int) error {
 	r.held.Add(int64(bytes))
-	if r.budget.bytes.Add(int64(bytes)) > MaxBytes && bytes > 0 {
-		return tooLarge()
-	}
-	return nil
+	return r.budget.add(bytes)
 }
 
 func (r *run) finish(ctx context.Context) *Answer {

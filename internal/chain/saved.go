@@ -128,6 +128,12 @@ func (e *Engine) maySave(ctx context.Context, c *chain) error {
 	if c.call.ReadOnly {
 		return catalog.Errorf(catalog.Denied, "a read-only call cannot save a chain")
 	}
+	// Others would find the chain, and run it with their own rights.
+	entry := catalog.Entry{Name: EntryName(c.request.SaveAs), Server: Server, Tool: ShortName(c.request.SaveAs)}
+	if limits := c.call.Caller.Patterns; limits != nil && !slices.ContainsFunc(limits, entry.Matches) {
+		return catalog.Errorf(catalog.Denied, "your token does not cover %s, so it cannot save that chain", entry.Name).
+			WithHint(`Leave "save_as" out, or ask the person for a token that covers %s*.`, namePrefix)
+	}
 	existing, err := e.Saved(ctx, c.request.SaveAs)
 	if catalog.CodeOf(err) == catalog.NotFound {
 		return nil

@@ -53,17 +53,17 @@ func (sc scope) filler(ctx context.Context) func(hole) (json.RawMessage, error) 
 
 // allows evaluates a condition. One that gives no value is false, as in select.
 func (sc scope) allows(ctx context.Context, condition *template) (bool, error) {
-	answer, err := condition.fill(func(h hole) (json.RawMessage, error) {
+	answer, err := condition.fill(&claim{}, func(h hole) (json.RawMessage, error) {
 		filling, outputs, err := h.expr.Run(ctx, sc.previous.json, sc.variables)
-		if outputs == 0 {
-			filling = json.RawMessage("false")
-		} else if outputs > 1 {
+		if outputs > 1 {
 			err = invalid(`"if" gave %d values`, outputs).WithHint("Use any(…) or all(…).")
 		}
-		return filling, err
+		return catalog.JSON(outputs == 1 && isTrue(filling)), err
 	})
-	return !absent(answer) && string(answer) != "false", err
+	return isTrue(answer), err
 }
+
+func isTrue(value json.RawMessage) bool { return !absent(value) && string(value) != "false" }
 
 // evaluate runs a step and gives its value.
 func (r *run) evaluate(ctx context.Context, s *step, trace *Trace) (v value, err error) {
@@ -94,15 +94,16 @@ func (r *run) evaluate(ctx context.Context, s *step, trace *Trace) (v value, err
 }
 
 // items gives the outputs of an expression that iterates, else the elements of its array.
-func (sc scope) items(ctx context.Context) (items []json.RawMessage, err error) {
+func (sc scope) items(ctx context.Context, room *claim) (items []json.RawMessage, err error) {
 	var list json.RawMessage
 	if expr := sc.step.forEach.whole(); expr != nil {
 		var outputs int
-		if list, outputs, err = expr.Run(ctx, sc.previous.json, sc.variables); outputs == 1 && expr.Iterates() {
-			return []json.RawMessage{list}, nil
+		list, outputs, err = expr.Run(ctx, sc.previous.json, sc.variables)
+		if err = cmp.Or(err, room.add(len(list))); outputs == 1 && expr.Iterates() {
+			return []json.RawMessage{list}, err
 		}
 	} else {
-		list, err = sc.step.forEach.fill(sc.filler(ctx))
+		list, err = sc.step.forEach.fill(room, sc.filler(ctx))
 	}
 	if err != nil {
 		return nil, err
@@ -118,7 +119,10 @@ func (sc scope) items(ctx context.Context) (items []json.RawMessage, err error) 
 
 func (r *run) loop(ctx context.Context, sc scope, conditional bool, trace *Trace) (value, error) {
 	s := sc.step
-	items, err := sc.items(ctx)
+	listRoom, argumentRoom := &claim{from: r.budget}, &claim{from: r.budget}
+	defer listRoom.release()
+	defer argumentRoom.release()
+	items, err := sc.items(ctx, listRoom)
 	if err != nil || len(items) == 0 {
 		return value{json: json.RawMessage("[]")}, err
 	}
@@ -126,7 +130,7 @@ func (r *run) loop(ctx context.Context, sc scope, conditional bool, trace *Trace
 		return value{}, tooManyCalls()
 	}
 	// What does not depend on the item is filled once.
-	arguments, err := s.arguments.bind(sc.filler(ctx))
+	arguments, err := s.arguments.bind(argumentRoom, sc.filler(ctx))
 	if err != nil {
 		return value{}, err
 	}

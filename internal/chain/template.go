@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -18,12 +19,12 @@ import (
 // data can neither break out of its place nor be taken for a hole.
 type template struct {
 	holes []hole
-	tail  string
+	tail  []byte
 }
 
 type hole struct {
 	// before is the JSON between the previous hole and this one.
-	before string
+	before []byte
 	// at holds the keys that lead to the hole, with an int for an array's index.
 	at []any
 
@@ -76,7 +77,7 @@ func parseTemplate(source json.RawMessage, dialect func() holeFinder) (*template
 		case len(t.holes) >= mostHoles || len(at) > deepest:
 			return invalid("the arguments are over the limit of %d references or %d levels", mostHoles, deepest)
 		case found:
-			h.before, h.at = text.String(), slices.Clone(at)
+			h.before, h.at = []byte(text.String()), slices.Clone(at)
 			t.holes = append(t.holes, h)
 			text.Reset()
 			return nil
@@ -103,44 +104,42 @@ func parseTemplate(source json.RawMessage, dialect func() holeFinder) (*template
 		return nil
 	}
 	err := walk(gjson.ParseBytes(source), nil, false)
-	t.tail = text.String()
+	t.tail = []byte(text.String())
 	return t, err
 }
 
 // bind fills the holes for which value gives something, and keeps the others.
-func (t *template) bind(value func(hole) (json.RawMessage, error)) (*template, error) {
-	if len(t.holes) == 0 {
-		return t, nil
-	}
-	bound, size := &template{}, 0
-	var text strings.Builder
+// Each piece is counted before it is copied, since many calls may be at it at once.
+func (t *template) bind(room *claim, value func(hole) (json.RawMessage, error)) (*template, error) {
+	bound := &template{}
+	var pieces [][]byte
 	for _, h := range t.holes {
 		filling, err := value(h)
+		if err == nil {
+			err = room.add(len(h.before) + len(filling))
+		}
 		if err != nil {
 			return nil, err
 		}
-		if size += len(filling); size > MaxBytes/2 {
-			return nil, tooLarge()
-		}
-		text.WriteString(h.before)
-		if text.Write(filling); filling == nil {
-			h.before = text.String()
+		if pieces = append(pieces, h.before, filling); filling == nil {
+			h.before, pieces = bytes.Join(pieces, nil), nil
 			bound.holes = append(bound.holes, h)
-			text.Reset()
 		}
 	}
-	text.WriteString(t.tail)
-	bound.tail = text.String()
+	if err := room.add(len(t.tail)); err != nil {
+		return nil, err
+	}
+	bound.tail = bytes.Join(append(pieces, t.tail), nil)
 	return bound, nil
 }
 
 // fill is bind for a value that fills every hole.
-func (t *template) fill(value func(hole) (json.RawMessage, error)) (json.RawMessage, error) {
-	bound, err := t.bind(value)
+func (t *template) fill(room *claim, value func(hole) (json.RawMessage, error)) (json.RawMessage, error) {
+	bound, err := t.bind(room, value)
 	if err != nil {
 		return nil, err
 	}
-	return json.RawMessage(bound.tail), nil
+	return bound.tail, nil
 }
 
 // whole gives the expression of a template that is nothing else, or nil.

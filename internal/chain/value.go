@@ -3,9 +3,7 @@ package chain
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
-	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -42,12 +40,23 @@ func (s *step) take(ctx context.Context, result catalog.Result) (v value, err er
 	case s.transform == nil:
 		return value{json: result.Value(), untouched: result}, nil
 	}
-	if structured := result.Structured(); structured != nil {
+	if structured := result.Structured(); structured != nil && !readsText(s.transform, structured, result) {
 		v.json, err = reshape(s.transform, unwrapped(structured, result))
 	} else {
 		v.json, err = s.transform.ApplyText(result.Text())
 	}
 	return v, err
+}
+
+// readsText reports whether a transform is meant for the text of a result that
+// has structured content too. Many servers put the text there again, as
+// {"content": TEXT} or {"result": TEXT}.
+func readsText(t *transform.Transform, structured json.RawMessage, result catalog.Result) bool {
+	members := wire.AsObject(structured)
+	if len(members) != 1 || members[0].Value[0] != '"' || wire.Text(members[0].Value) != result.Text() {
+		return false
+	}
+	return t.Decodes || members[0].Key == "result" && strings.IndexAny(result.Text(), "[{") == 0
 }
 
 // reshape transforms a value, reading the data in it if it is a string.
@@ -93,19 +102,4 @@ func typeOf(data json.RawMessage) string {
 // accepts reports whether a schema names a type, or a wider one.
 func accepts(wanted schema.Param, kind string) bool {
 	return wanted.Is(kind) || kind == "integer" && wanted.Is("number")
-}
-
-// budget counts what a run and the runs inside it have used.
-type budget struct{ calls, bytes atomic.Int64 }
-
-// errLimit marks the errors that on_error does not pass over.
-var errLimit = errors.New("limit")
-
-func tooLarge() error {
-	return invalid("the chain's data is over its %w (%d MiB in all, half that for one call's arguments)", errLimit, MaxBytes>>20).
-		WithHint("Ask the tools for less, or split the work over several runs.")
-}
-
-func tooManyCalls() error {
-	return invalid("the chain would make more calls than its %w of %d", errLimit, MaxCalls).WithHint("Split the work over several runs.")
 }

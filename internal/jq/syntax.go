@@ -85,3 +85,33 @@ func iterates(query *gojq.Query) bool {
 	}
 	return query.Term.Type == gojq.TermTypeQuery && iterates(query.Term.Query)
 }
+
+// Gives names the JSON type of every output, or is "" if the wording does not settle it.
+func (e *Expr) Gives() string {
+	query := e.query
+	for query != nil && query.FuncDefs == nil && query.Op == gojq.OpPipe {
+		query = query.Right
+	}
+	if query == nil || query.FuncDefs != nil || query.Term == nil || query.Term.SuffixList != nil {
+		return ""
+	}
+	switch term := query.Term; term.Type {
+	case gojq.TermTypeArray:
+		return "array"
+	case gojq.TermTypeObject:
+		return "object"
+	case gojq.TermTypeString, gojq.TermTypeFormat:
+		return "string"
+	case gojq.TermTypeNumber:
+		return "number"
+	case gojq.TermTypeTrue, gojq.TermTypeFalse:
+		return "boolean"
+	case gojq.TermTypeFunc:
+		return map[string]string{
+			"length": "number", "tonumber": "number", "tostring": "string", "tojson": "string", "join": "string",
+			"keys": "array", "map": "array", "to_entries": "array", "from_entries": "object",
+		}[term.Func.Name]
+	default:
+		return ""
+	}
+}

@@ -28,6 +28,8 @@ type Transform struct {
 	Name string
 	// Gives is the JSON type of every output, or "" if that depends on the input.
 	Gives string
+	// Decodes says that the transform is for data that a text holds.
+	Decodes bool
 
 	apply     func(gjson.Result) (string, error)
 	takesText bool
@@ -35,8 +37,8 @@ type Transform struct {
 
 var plain = sync.OnceValue(func() map[string]Transform {
 	return map[string]Transform{
-		"sqlite->2d":    {apply: table},
-		"json->object":  {apply: decodeString},
+		"sqlite->2d":    {apply: table, Decodes: true},
+		"json->object":  {apply: decodeString, Decodes: true},
 		"object->array": {apply: infallible(values)},
 		"values":        {apply: infallible(values)},
 		"keys":          {apply: infallible(keys)},
@@ -47,9 +49,9 @@ var plain = sync.OnceValue(func() map[string]Transform {
 		"pick":          {apply: ofList(firstColumn)},
 		"2d->csv":       {apply: csvWriter(false)},
 		"2d->csv:safe":  {apply: csvWriter(true)},
-		"csv->2d":       {apply: csvReader(','), takesText: true, Gives: "array"},
-		"csv->2d:;":     {apply: csvReader(';'), takesText: true, Gives: "array"},
-		"csv->2d:tab":   {apply: csvReader('\t'), takesText: true, Gives: "array"},
+		"csv->2d":       {apply: csvReader(','), Decodes: true, takesText: true, Gives: "array"},
+		"csv->2d:;":     {apply: csvReader(';'), Decodes: true, takesText: true, Gives: "array"},
+		"csv->2d:tab":   {apply: csvReader('\t'), Decodes: true, takesText: true, Gives: "array"},
 		"stringify":     {apply: infallible(stringify), takesText: true, Gives: "string"},
 		"wrap-array":    {apply: infallible(wrap), takesText: true, Gives: "array"},
 		"unwrap":        {apply: ofList(unwrap)},
