@@ -17,7 +17,10 @@ func TestExternalSources(t *testing.T) {
 	}
 	remote := mcp.NewServer(&mcp.Implementation{Name: "remote"}, nil)
 	mcp.AddTool(remote, &mcp.Tool{Name: "say-Hello", Description: "Greets."},
-		func(_ context.Context, _ *mcp.CallToolRequest, in greeting) (*mcp.CallToolResult, greeting, error) {
+		func(ctx context.Context, r *mcp.CallToolRequest, in greeting) (*mcp.CallToolResult, greeting, error) {
+			if token := r.Params.GetProgressToken(); token != nil {
+				_ = r.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: 1, Message: "using token-value"})
+			}
 			return nil, greeting{"hello " + in.Name}, nil
 		})
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return remote }, nil)
@@ -53,6 +56,18 @@ func TestExternalSources(t *testing.T) {
 	w.do("request_publish", args{"tool_id": imported.Get("imported_tools.0.id").Str})
 	w.do("start_server", args{"server_id": w.server})
 	equal(t, w.agent.Call("shop__my_remote_say_hello", args{"name": "you"}).Structured, `{"name":"hello you"}`)
+
+	heard := make(chan string, 8)
+	listener := testkit.Connect(t, w.Stdio(), &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { heard <- r.Params.Message },
+	})
+	followed := &mcp.CallToolParams{Name: "shop__my_remote_say_hello", Arguments: args{"name": "you"}}
+	followed.SetProgressToken("p")
+	if _, err := listener.CallTool(t.Context(), followed); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Eventually(t, "the source's progress arrives", func() bool { return len(heard) > 0 })
+	equal(t, <-heard, "using [REDACTED]")
 
 	copied := testkit.NewHome(t, nil)
 	copied.Run("import", copied.Write("tools.json", w.Run("export", "tools")))

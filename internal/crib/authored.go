@@ -21,7 +21,11 @@ func (c *Crib) openAuthored(context.Context) error {
 	service := authored.New(c.store, authoredDoor{c}, c.Home, c.Log)
 	c.authored.service = service
 	entries := c.addSource(&source{
-		kinds: []catalog.Kind{catalog.KindAuthored}, list: service.List, run: service.Call,
+		kinds: []catalog.Kind{catalog.KindAuthored}, list: service.List,
+		run: func(ctx context.Context, entry *catalog.Entry, call catalog.Call) (catalog.Result, error) {
+			call.Peer = c.redacting(call.Peer) // an external source may repeat its secret while it works
+			return service.Call(ctx, entry, call)
+		},
 		absent: func(ctx context.Context, caller catalog.Caller, name string) error {
 			return service.Absent(ctx, name, c.Visible(caller))
 		},
@@ -73,6 +77,7 @@ func (d authoredDoor) SecretValues(server string) (map[string]string, error) {
 }
 
 func (d authoredDoor) Admit(ctx context.Context, entry *catalog.Entry, call *catalog.Call) error {
+	call.Peer = d.redacting(call.Peer)
 	return d.admit(ctx, entry, call)
 }
 

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -23,7 +24,7 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string {
-	text := f.Type
+	text := cmp.Or(f.Type, "Exception") // a class can be given no name, and no text would mean success
 	if f.Line > 0 {
 		text += fmt.Sprintf(" at line %d", f.Line)
 	}

@@ -103,7 +103,7 @@ func (p *pool) run(ctx context.Context, job Job) (Outcome, error) {
 	defer p.pending.Go(w.discard)
 	started := time.Now()
 	// Whatever ends the job early cancels it, with a *Failure as the cause.
-	running, stop := context.WithCancelCause(ctx)
+	running, stop := context.WithCancelCause(context.WithValue(ctx, nestingKey{}, nesting(ctx)+1))
 	defer stop(nil)
 	defer time.AfterFunc(job.Timeout, func() { stop(timedOut(job.Timeout)) }).Stop()
 	defer context.AfterFunc(running, w.kill)()

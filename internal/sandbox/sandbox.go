@@ -28,6 +28,9 @@ const (
 
 const (
 	maxWorkers = 32
+	// A job that another waits for takes no place among the first, or they would
+	// wait for each other: each level of nesting has places of its own.
+	maxNestedWorkers, maxNesting = 8, 10
 	// startTimeout is generous: it only has to end a start that hangs.
 	startTimeout = time.Minute
 	idleTimeout  = 5 * time.Minute
@@ -68,7 +71,7 @@ type Status struct {
 // started after some idle minutes. It is safe for concurrent use.
 type Runtime struct {
 	options Options
-	slots   chan struct{}
+	slots   [maxNesting]chan struct{}
 
 	mu      sync.Mutex
 	pool    *pool
@@ -79,7 +82,12 @@ type Runtime struct {
 
 // New makes a Runtime.
 func New(options Options) *Runtime {
-	return &Runtime{options: options, slots: make(chan struct{}, maxWorkers)}
+	r := &Runtime{options: options}
+	r.slots[0] = make(chan struct{}, maxWorkers)
+	for level := 1; level < maxNesting; level++ {
+		r.slots[level] = make(chan struct{}, maxNestedWorkers)
+	}
+	return r
 }
 
 // Options gives what the Runtime was made with.
@@ -109,11 +117,20 @@ func (r *Runtime) Close() {
 	r.stopIfUnused()
 }
 
+type nestingKey struct{}
+
+// nesting counts the jobs on whose behalf ctx works.
+func nesting(ctx context.Context) int {
+	level, _ := ctx.Value(nestingKey{}).(int)
+	return level
+}
+
 // with gives use a pool, which stays open until it returns.
 func (r *Runtime) with(ctx context.Context, use func(*pool) error) error {
+	slots := r.slots[min(nesting(ctx), maxNesting-1)]
 	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -164,6 +164,28 @@ func TestManyCallsAtOnce(t *testing.T) {
 	calls.Wait()
 }
 
+func TestJobsThatCallJobsDoNotWaitForEachOther(t *testing.T) {
+	r := newRuntime(t, Options{})
+	var calls, running sync.WaitGroup
+	running.Add(maxWorkers)
+	job := tool("return await tools.call('inner')")
+	job.Timeout = MaxTimeout
+	job.Tools = func(ctx context.Context, _ json.RawMessage) (any, error) {
+		running.Done()
+		running.Wait()
+		inner, err := r.Run(ctx, tool("return 7"))
+		return inner.Result, err
+	}
+	for range maxWorkers {
+		calls.Go(func() { wantResult(t, mustRun(t, r, job), "7") })
+	}
+	calls.Wait()
+}
+
+func TestAnExceptionWithNoNameIsAFailure(t *testing.T) {
+	wantFailure(t, mustRun(t, newRuntime(t, Options{}), tool("raise type('', (Exception,), {})()")), "Exception")
+}
+
 func TestCancellingEndsTheCall(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	job := tool("await tools.call('started')\nwhile True: pass")
