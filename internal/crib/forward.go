@@ -3,6 +3,8 @@ package crib
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 
 	"toolcrib/internal/catalog"
@@ -20,7 +22,7 @@ func (c *Crib) Forward(ctx context.Context, server, method string, params json.R
 	if method == wire.MethodCallTool || method == wire.MethodListTools {
 		return nil, catalog.Errorf(catalog.Invalid, "%s cannot be forwarded", method)
 	}
-	fields := wire.AsObject(params).Without("_meta")
+	fields := oneSubject(method, wire.AsObject(params).Without("_meta"))
 	done := Finished{Call: call}
 	done.Record.At = time.Now()
 	done.Entry, done.Err = c.subjectOf(ctx, server, method, fields)
@@ -41,6 +43,16 @@ func (c *Crib) Forward(ctx context.Context, server, method string, params json.R
 		c.record(ctx, &done)
 	}
 	return json.RawMessage(done.Result), done.Err
+}
+
+// oneSubject leaves only the member that the policy judges, since a server may
+// take the first of repeated keys, or match keys in any case.
+func oneSubject(method string, params wire.Object) wire.Object {
+	key := map[string]string{wire.MethodReadResource: "uri", wire.MethodGetPrompt: "name"}[method]
+	if key == "" {
+		return params
+	}
+	return slices.DeleteFunc(params.With(key, params.Get(key)), func(f wire.Field) bool { return f.Key != key && strings.EqualFold(f.Key, key) })
 }
 
 // subjectOf gives the entry that a request is about, for the policy to judge.

@@ -99,7 +99,7 @@ func (t *toolbox) forward(ctx context.Context, r *protocol.Request) (json.RawMes
 		subject = subject.Object("ref")
 	}
 	key, find := "uri", t.findResource
-	if r.Method == wire.MethodGetPrompt || subject.Text("type") == "ref/prompt" {
+	if r.Method == wire.MethodGetPrompt || r.Method == wire.MethodComplete && subject.Text("type") == "ref/prompt" {
 		key, find = "name", t.findPrompt
 	}
 	server, own, err := find(ctx, r.Caller, subject.Text(key))
