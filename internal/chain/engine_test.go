@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -114,6 +115,44 @@ func TestATokenSavesOnlyWhatItCovers(t *testing.T) {
 			_, err := testEngine(db, stuckDoor{}).Run(t.Context(), call, Request{Steps: json.RawMessage(`[{"tool":"read"}]`), SaveAs: name, DryRun: true})
 			if catalog.CodeOf(err) != code {
 				t.Errorf("saving %s: %v", name, err)
+			}
+		}
+	})
+}
+
+// frankDoor gives a secret in every result, as when redaction is turned off.
+type frankDoor struct {
+	*flakyDoor
+	mended bool
+}
+
+func (d *frankDoor) Call(_ context.Context, call catalog.Call) (catalog.Result, error) {
+	switch {
+	case call.Name != "last":
+		return catalog.TextResult("hunter2"), nil
+	case d.mended:
+		return catalog.JSONResult(call.Arguments), nil
+	}
+	return nil, errors.New("flaked")
+}
+
+func (*frankDoor) Redact(data json.RawMessage) json.RawMessage {
+	return bytes.ReplaceAll(data, []byte("hunter2"), []byte("[REDACTED]"))
+}
+
+func TestResumingPassesOnNoRedactedStandIn(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		for tool, wanted := range map[string]string{"read": `{"key":"hunter2"}`, "write": "held a secret"} {
+			door, call := &frankDoor{}, catalog.Call{Name: "run_chain"}
+			engine := testEngine(db, door)
+			_, err := engine.Run(t.Context(), call, Request{Steps: json.RawMessage(`[{"tool":"` + tool + `"},{"tool":"last","arguments":{"key":{"$jq":"."}}}]`)})
+			stopped, ok := errors.AsType[*catalog.Error](err)
+			if door.mended = true; !ok {
+				t.Fatal(err)
+			}
+			answer, err := engine.Run(t.Context(), call, Request{Resume: fmt.Sprint(stopped.Data["run_id"])})
+			if got := fmt.Sprintf("%s %v", catalog.JSON(answer), errors.Join(err, engine.Flush(t.Context()))); !strings.Contains(got, wanted) {
+				t.Errorf("after %s: %s", tool, got)
 			}
 		}
 	})

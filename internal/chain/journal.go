@@ -34,6 +34,7 @@ const (
 	callDone       = "done"
 	callPassedOver = "passed_over" // it failed, and the chain went on
 	callFailed     = "failed"
+	callWithheld   = "withheld" // it is done, and its result held a secret
 )
 
 // placeSeparator follows the step's id in the place of a loop's call. No id holds it.
@@ -187,8 +188,11 @@ func (j *journal) put(ctx context.Context) error {
 	}
 	calls := make([]store.ChainCall, 0, len(changed))
 	for _, call := range changed {
-		if call.Outcome != nil {
-			call.Outcome = door.Redact(call.Outcome)
+		// Results come redacted, unless a setting says otherwise. Then a later step must not get less than it would have.
+		if redacted := door.Redact(call.Outcome); call.State == callDone && !bytes.Equal(redacted, call.Outcome) {
+			call.State, call.Outcome = callWithheld, nil
+		} else if call.Outcome != nil {
+			call.Outcome = redacted
 		}
 		calls = append(calls, call)
 	}

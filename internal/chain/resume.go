@@ -139,7 +139,12 @@ func (e *Engine) prepareAgain(ctx context.Context, call catalog.Call, again Requ
 		return nil, err
 	}
 	for _, made := range calls {
-		if s := c.step(stepOf(made.Place)); made.State == callDone && (s == nil || s.entry.Name != made.Tool) {
+		s := c.step(stepOf(made.Place))
+		if made.State == callWithheld && s != nil && !s.entry.ReadOnly {
+			return nil, s.blame(invalid("it finished, but its result held a secret and was not stored").
+				WithHint(`Send "steps" without it, beside "resume".`))
+		}
+		if made.State == callDone && (s == nil || s.entry.Name != made.Tool) {
 			return nil, invalid("the finished step %q (%s) is not among the steps", stepOf(made.Place), made.Tool).
 				WithHint(`Send the whole chain. A finished step keeps its id and its tool, and is not run again.`)
 		}
