@@ -57,7 +57,7 @@ func (c *Crib) Describe(ctx context.Context, caller catalog.Caller, name string)
 	if len(d.InputSchema) == 0 {
 		d.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
-	if text := c.sourceOf(entry).text; text != nil {
+	if text := c.sourceOf(entry).text; text != nil && !d.NeedsApproval {
 		if d.Text, err = text(ctx, entry); err != nil {
 			return nil, err
 		}

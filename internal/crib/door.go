@@ -87,6 +87,9 @@ func (c *Crib) admit(ctx context.Context, entry *catalog.Entry, call *catalog.Ca
 	if call.Arguments, err = objectArguments(entry, call.Arguments); err != nil {
 		return err
 	}
+	if entry.Kind == catalog.KindManagement {
+		call.Arguments = loosened(call.Arguments)
+	}
 	if err := schema.CheckArguments(entry.Name, entry.InputSchema, call.Arguments); err != nil {
 		return err
 	}

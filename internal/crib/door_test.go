@@ -262,7 +262,7 @@ func TestLargeResultIsPagedWithoutLoss(t *testing.T) {
 		t.Errorf("jq gave %s", got)
 	}
 	d.want(catalog.Invalid, "read_result", `{"handle":"`+handle+`","offset":999999}`)
-	d.want(catalog.OK, "read_result", `{"handle":"`+handle+`","offset":5.0}`)
+	d.want(catalog.OK, "read_result", `{"handle":"`+handle+`","offset":5.0,"jq":null}`)
 	if _, err := d.call(catalog.Caller{ID: "someone else"}, "read_result", `{"handle":"`+handle+`"}`); catalog.CodeOf(err) != catalog.NotFound {
 		t.Errorf("another caller got %v", err)
 	}

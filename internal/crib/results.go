@@ -39,6 +39,7 @@ func (c *Crib) openResults(context.Context) error {
 		if call.Arguments, err = objectArguments(&tool.Entry, call.Arguments); err != nil {
 			return nil, err
 		}
+		call.Arguments = loosened(call.Arguments)
 		if err := schema.CheckArguments(tool.Name, tool.InputSchema, call.Arguments); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package crib
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,7 +47,7 @@ type Runner func(context.Context, catalog.Call) (catalog.Result, error)
 func Typed[T any](run func(context.Context, catalog.Call, T) (catalog.Result, error)) Runner {
 	return func(ctx context.Context, call catalog.Call) (catalog.Result, error) {
 		var arguments T
-		if err := json.Unmarshal(plainIntegers(call.Arguments), &arguments); err != nil {
+		if err := json.Unmarshal(call.Arguments, &arguments); err != nil {
 			return nil, catalog.Errorf(catalog.Invalid, "invalid arguments for %s: %w", call.Name, err).
 				WithHint("describe_tool gives the schema.")
 		}
@@ -56,20 +55,19 @@ func Typed[T any](run func(context.Context, catalog.Call, T) (catalog.Result, er
 	}
 }
 
-// plainIntegers rewrites an argument such as 5.0, which some clients send and
-// JSON Schema counts as an integer, to what encoding/json takes for one.
-func plainIntegers(arguments json.RawMessage) json.RawMessage {
-	fields := wire.AsObject(arguments)
+// loosened mends what models and clients send to our own tools: null for an
+// argument that they leave out, and 5.0 for 5.
+func loosened(arguments json.RawMessage) json.RawMessage {
+	fields := slices.DeleteFunc(wire.AsObject(arguments), func(field wire.Field) bool { return wire.IsNull(field.Value) })
 	for i, field := range fields {
-		if first := field.Value[0]; first != '-' && (first < '0' || first > '9') || !bytes.ContainsAny(field.Value, ".eE") {
+		if first := field.Value[0]; first != '-' && (first < '0' || first > '9') {
 			continue
 		}
 		if number, err := strconv.ParseFloat(string(field.Value), 64); err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
 			fields[i].Value = strconv.AppendInt(nil, int64(number), 10)
-			arguments = fields.JSON()
 		}
 	}
-	return arguments
+	return fields.JSON()
 }
 
 func (c *Crib) openTools(context.Context) error {

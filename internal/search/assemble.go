@@ -2,15 +2,11 @@ package search
 
 import (
 	"slices"
-	"strings"
 
 	"toolcrib/internal/catalog"
 )
 
-// deepest is how many edges from a hit its prerequisites may be.
-const deepest = 6
-
-// assemble fills an answer: each hit, then what it needs, nearest first. It
+// assemble fills an answer: each hit, then what it needs. It
 // keeps a place for the best match of each of the caller's steps.
 func (ix *index) assemble(snapshot *catalog.Snapshot, q Query, candidates []*candidate) []Hit {
 	hits := make([]Hit, 0, q.Limit)
@@ -31,7 +27,7 @@ func (ix *index) assemble(snapshot *catalog.Snapshot, q Query, candidates []*can
 		hits = append(hits, hit)
 		return true
 	}
-	score := float32(1)
+	score, needs := float32(1), newNeeds(ix.snapshot, snapshot, q, candidates)
 	for _, c := range candidates {
 		if len(hits) == q.Limit {
 			break
@@ -51,24 +47,11 @@ func (ix *index) assemble(snapshot *catalog.Snapshot, q Query, candidates []*can
 		if score = hit.Score; q.Direct {
 			continue
 		}
-		for _, edge := range ix.prerequisites(snapshot, hit.Entry.Name, q.Visible) {
+		for _, edge := range needs.of(hit.Entry.Name) {
 			if listed(edge.From) {
 				add(Hit{Entry: snapshot.Entry(edge.To), Score: score, NeededBy: edge.From, Relation: edge.Relation})
 			}
 		}
 	}
 	return hits
-}
-
-func (ix *index) prerequisites(snapshot *catalog.Snapshot, name string, visible func(*catalog.Entry) bool) []catalog.Edge {
-	return ix.snapshot.Reach(name, deepest, func(edge catalog.Edge) bool {
-		needed := snapshot.Entry(edge.To)
-		return edge.Origin == catalog.Declared && isNeed(edge.Relation) && needed != nil && !needed.Unsearchable && visible(needed)
-	})
-}
-
-// isNeed reports whether a relation says that its source does not work without its target.
-func isNeed(relation string) bool {
-	relation = strings.ToUpper(relation)
-	return relation == catalog.Requires || relation == catalog.ExecutableVia || strings.HasSuffix(relation, "DEPENDS_ON")
 }

@@ -97,6 +97,11 @@ func merge(scorings []*Scoring, stepped bool) []*candidate {
 		c.standing = (1-partsWeight)*c.ofWhole + partsWeight*c.ofPart
 	}
 	sortCandidates(candidates)
+	// Parts widen an answer. Its first place is for what fits all of the query.
+	if !stepped && len(candidates) > 1 && candidates[1].ofWhole > candidates[0].ofWhole {
+		candidates[0].standing, candidates[1].standing = candidates[1].standing, candidates[0].standing
+		candidates[0], candidates[1] = candidates[1], candidates[0]
+	}
 	return candidates
 }
 
