@@ -34,6 +34,10 @@ func standingIn(intent *search.Intent, name string) (score, lead float64, ok boo
 
 // calibrated is a logistic regression; docs/learning.md has the method.
 func calibrated(score, lead float64, semantic bool) float64 {
-	logOdds := -1 + 3*min(score, 1) + 12*lead
+	score, lead = min(score, 1), min(lead, 0.5)
+	logOdds := -1.7 + 5.25*score + 8.25*lead
+	if !semantic {
+		logOdds = -3.5 + 9.25*score + 6.75*lead
+	}
 	return 1 / (1 + math.Exp(-logOdds))
 }
