@@ -121,8 +121,9 @@ func (r *request) afterVerdict() string {
 // pulse is what an open page asks for every few seconds. Asking, as against a
 // stream, needs nothing of a load balancer and holds none of the browser's six connections.
 type pulse struct {
-	Pending int    `json:"pending"`
-	Stamp   string `json:"stamp"`
+	Pending int `json:"pending"`
+	// Stamp changes with the approvals.
+	Stamp string `json:"stamp"`
 }
 
 func (r *request) pulse() (beat pulse, err error) {

@@ -16,8 +16,6 @@ type view struct {
 	Failure           *catalog.Fault
 	LoggedIn, Limited bool
 	Pending           int
-	// Stamp changes with the approvals.
-	Stamp verbatim
 }
 
 func (r *request) view(data any) view {
@@ -28,10 +26,10 @@ func (r *request) view(data any) view {
 	if r.failure != nil {
 		v.Failure = &catalog.Fault{Cause: r.failure.Error(), Hint: catalog.HintOf(r.failure)}
 	}
-	if v.LoggedIn {
+	if v.LoggedIn && !r.fromScript() {
 		// A page that says the database is away must not itself fail of it.
 		beat, _ := r.pulse()
-		v.Pending, v.Stamp = beat.Pending, verbatim(beat.Stamp)
+		v.Pending = beat.Pending
 	}
 	return v
 }

@@ -2,7 +2,12 @@
 // entry, and chains. It gives coordinates; templates turn them into SVG.
 package draw
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+
+	"toolcrib/internal/catalog"
+)
 
 // The size of a box, in pixels, and the columns of text that fit into one.
 const (
@@ -61,8 +66,8 @@ func curve(x1, y1, x2, y2, x3, y3, x4, y4 int) string {
 	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, x2, y2, x3, y3, x4, y4)
 }
 
-// Fit shortens a label to a box's width. It cuts the middle, since names that
-// share a server differ at the end.
+// Fit shortens a label to a box's width. It keeps the tool's part of a name
+// whole if it can, and else cuts the middle, since like names differ at the end.
 func Fit(label string) string {
 	const firstWide = 0x1100
 	runes, columns := []rune(label), boxColumns
@@ -75,5 +80,8 @@ func Fit(label string) string {
 		return label
 	}
 	head := columns / 3
+	if _, tool, found := strings.Cut(label, catalog.Separator); found && len(tool) < columns {
+		head = max(0, columns-len(catalog.Separator+tool)-1)
+	}
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(columns-head-1):])
 }

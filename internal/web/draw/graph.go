@@ -39,7 +39,7 @@ func Neighbourhood(s *catalog.Snapshot, root string, depth int, keep func(catalo
 
 const (
 	rowHeight   = boxHeight + 10
-	columnWidth = boxWidth + 84
+	columnWidth = boxWidth + 48
 )
 
 // side is the tree on one side of the root.

@@ -8,7 +8,7 @@ const TYPING_MS = 120;
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-/** Asks the server, and reloads into the login page if the session has ended. */
+/** Asks the server, and goes to the login page if the session has ended. */
 async function ask(address, signal) {
   const response = await fetch(address, { headers: { "X-Requested-With": "script" }, signal });
   if (response.status === 401) location.assign("/login?next=" + encodeURIComponent(document.body.dataset.address));
@@ -53,14 +53,16 @@ async function refresh(regions) {
   }
 }
 
+let shownStamp;
+
 async function pulse() {
   const { pending, stamp } = await (await ask("/pulse")).json();
   const badge = document.getElementById("pending");
   if (badge.textContent !== String(pending || "")) badge.textContent = pending || "";
   document.title = (pending ? `(${pending}) ` : "") + document.title.replace(/^\(\d+\) /, "");
-  const due = all("[data-live]").filter((region) => (region.dataset.live === "approvals" ? stamp !== document.body.dataset.stamp : !document.hidden));
+  const due = all("[data-live]").filter((region) => (region.dataset.live === "approvals" ? stamp !== shownStamp : !document.hidden));
   if (due.length) await refresh(due);
-  document.body.dataset.stamp = stamp;
+  shownStamp = stamp;
 }
 
 async function keepPulsing() {
@@ -138,7 +140,7 @@ showLocalTimes(document);
 all("[data-fills]").forEach(searchAsYouType);
 all("[list=names]").forEach(completeNames);
 all(".picture").forEach(animatePicture);
-document.querySelector("#failure, #outcome")?.focus();
+if (!document.querySelector("[autofocus]")) document.querySelector("#failure, #outcome")?.focus();
 // Reloading the answer to a form then shows the page, and does not post again.
 history.replaceState(null, "", location.href);
 if (document.getElementById("pending")) keepPulsing();
