@@ -4,6 +4,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -119,7 +120,7 @@ func (r *request) chooseAction(p page) (action, error) {
 		limit = 16 << 10
 	}
 	r.Body = http.MaxBytesReader(r.w, r.Body, limit)
-	if err := errors.Join(r.ParseForm(), r.ParseMultipartForm(limit)); err != nil && err.Error() != http.ErrNotMultipart.Error() {
+	if err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(limit)); err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return nil, catalog.Errorf(catalog.Invalid, "the form cannot be read: %w", err).WithHint(`For a large file, use "toolcrib import".`)
 	}
 	if !p.public {
