@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"html/template"
@@ -29,6 +30,9 @@ func (s *site) functions() template.FuncMap {
 		"fit":   func(text string) string { return draw.Fit(s.clean(text)) },
 		"code":  func(language, text string) []code.Line { return code.Lines(s.clean(text), language) },
 		"diff": func(language, before, after string) []code.Line {
+			if language == "json" {
+				before, after = spread(before), spread(after)
+			}
 			return code.Diff(s.clean(before), s.clean(after), language)
 		},
 		"json": func(doc json.RawMessage) []code.Line {
@@ -46,6 +50,15 @@ func (s *site) functions() template.FuncMap {
 		"tone":          tone,
 		"relationClass": draw.RelationClass,
 	}
+}
+
+// spread gives each JSON value a line, so that a diff shows no change of mere layout.
+func spread(doc string) string {
+	var out bytes.Buffer
+	if json.Indent(&out, []byte(doc), "", "  ") != nil {
+		return doc
+	}
+	return out.String()
 }
 
 // sentence gives an error's text a full stop, and a capital unless it starts with a name.
