@@ -122,6 +122,7 @@ func TestProcessesOfOneHomeShareAUI(t *testing.T) {
 		testkit.Contains(t, held.Text, "waits for their review at http://")
 		return held.Structured.Get("url").Str
 	}
+	home.Run("sync")
 	ui := home.Command("ui")
 	output, err := ui.StdoutPipe()
 	if err != nil || ui.Start() != nil {
