@@ -32,16 +32,16 @@ func TestControl(t *testing.T) {
 	t.Parallel()
 	client := newFixture(t, nil).Serve()
 	for steps, result := range map[string]string{
-		`{"tool":"r__echo","for_each":"$inputs.n","concurrency":3,"arguments":{"v":{"$jq":"$item * 2"}}}`:               `[{"v":2},{"v":4},{"v":6}]`,
-		`{"tool":"r__echo","for_each":"[[7,8]][]","arguments":{"v":{"$jq":"$item"}}}`:                                   `[{"v":[7,8]}]`,
-		`{"tool":"r__echo","for_each":"$inputs.n[] | select(. > 9)"}`:                                                   `[]`,
-		`{"tool":"r__echo","for_each":"$inputs.n","if":"$item != 2","arguments":{"v":{"$jq":"$item"}}}`:                 `[{"v":1},null,{"v":3}]`,
-		`{"tool":"r__say","for_each":["a",5,"c"],"on_error":"continue","arguments":{"text":{"$jq":"$item"}}}`:           `[{"text":"a"},null,{"text":"c"}]`,
-		`{"id":"a","tool":"r__die","if":"$inputs.absent"},{"tool":"r__echo","arguments":{"v":{"$jq":"$a"}}}`:            `{"v":null}`,
-		`{"tool":"r__sleep","arguments":{"ms":99999},"timeout":"20ms","on_error":"continue"},{"tool":"r__echo"}`:        `{}`,
-		`{"tool":"r__say","arguments":{"text":"x","times":{"$jq":"$inputs.absent // null"}}}`:                           `{"text":"x"}`,
-		`{"tool":"r__raw","arguments":` + printing(`[{'b': "O'B", 'a': None}]`) + `,"transform":"sqlite->2d"}`:          `[["b","a"],["O'B",null]]`,
-		`{"tool":"r__echo","arguments":{"a":1}},{"tool":"r__echo","arguments":{"$jq":". + {b: 2}"},"transform":"keys"}`: `["a","b"]`,
+		`{"tool":"r__echo","for_each":"$inputs.n","concurrency":3.0,"timeout":600000.0,"arguments":{"v":{"$jq":"$item * 2"}}}`: `[{"v":2},{"v":4},{"v":6}]`,
+		`{"tool":"r__echo","for_each":"[[7,8]][]","arguments":{"v":{"$jq":"$item"}}}`:                                          `[{"v":[7,8]}]`,
+		`{"tool":"r__echo","for_each":"$inputs.n[] | select(. > 9)"}`:                                                          `[]`,
+		`{"tool":"r__echo","for_each":"$inputs.n","if":"$item != 2","arguments":{"v":{"$jq":"$item"}}}`:                        `[{"v":1},null,{"v":3}]`,
+		`{"tool":"r__say","for_each":["a",5,"c"],"on_error":"continue","arguments":{"text":{"$jq":"$item"}}}`:                  `[{"text":"a"},null,{"text":"c"}]`,
+		`{"id":"a","tool":"r__die","if":"$inputs.absent"},{"tool":"r__echo","arguments":{"v":{"$jq":"$a"}}}`:                   `{"v":null}`,
+		`{"tool":"r__sleep","arguments":{"ms":99999},"timeout":"20ms","on_error":"continue"},{"tool":"r__echo"}`:               `{}`,
+		`{"tool":"r__say","arguments":{"text":"x","times":{"$jq":"$inputs.absent // null"}}}`:                                  `{"text":"x"}`,
+		`{"tool":"r__raw","arguments":` + printing(`[{'b': "O'B", 'a': None}]`) + `,"transform":"sqlite->2d"}`:                 `[["b","a"],["O'B",null]]`,
+		`{"tool":"r__echo","arguments":{"a":1}},{"tool":"r__echo","arguments":{"$jq":". + {b: 2}"},"transform":"keys"}`:        `["a","b"]`,
 	} {
 		want(t, steps, gjson.Get(client.Call("run_chain", `{"inputs":{"n":[1,2,3]},"steps":[`+steps+`]}`).Text, "result").Raw, result)
 	}
@@ -132,8 +132,8 @@ func TestLimits(t *testing.T) {
 	for steps, cause := range map[string]string{
 		strings.Repeat(`{"tool":"r__echo"},`, 100) + `{"tool":"r__echo"}`: "limit is 100",
 		nested: "limit of 8",
-		`{"tool":"r__echo","for_each":"range(10001)"}`:                             "limit of 10000",
-		`{"tool":"r__echo","arguments":{"a":{"$jq":"\"x\" | until(false; .+.)"}}}`: "stopped at its",
+		`{"tool":"r__echo","for_each":"range(10001)"}`: "limit of 10000",
+		`{"tool":"r__echo","for_each":["x","y"],"on_error":"continue","arguments":{"a":{"$jq":"$item | until(false; .+.)"}}}`: "stopped at its",
 		`{"tool":"r__big","arguments":{"bytes":1000000}},{"tool":"r__echo","on_error":"continue","arguments":{"a":[` +
 			strings.Repeat(`{"$jq":"."},`, 200) + `0]}}`: "256 MiB",
 	} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,9 +180,11 @@ func (s *step) set(key string, value json.RawMessage) (err error) {
 	case "if":
 		s.condition, err = parseExpression(value)
 	case "concurrency":
-		if json.Unmarshal(value, &s.concurrency) != nil || s.concurrency < 1 || s.concurrency > MaxConcurrency {
+		var most float64 // some clients send 2 as 2.0
+		if json.Unmarshal(value, &most) != nil || most < 1 || most > MaxConcurrency || most != math.Trunc(most) {
 			return mustBe(fmt.Sprintf("a whole number from 1 to the limit of %d", MaxConcurrency))
 		}
+		s.concurrency = int(most)
 	case "parallel":
 		if json.Unmarshal(value, &s.parallel) != nil {
 			return mustBe("true or false")

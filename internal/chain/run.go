@@ -128,7 +128,7 @@ func (r *run) step(ctx context.Context, s *step) error {
 // waits for approval stops it regardless, or the call would never be made.
 func (s *step) passesOver(ctx context.Context, err error) bool {
 	return s.tolerant && ctx.Err() == nil && catalog.CodeOf(err) != catalog.Held &&
-		!errors.Is(err, errLimit) && !errors.Is(err, errStopping) && !errors.Is(err, errJournal)
+		!errors.Is(err, errLimit) && !errors.Is(err, jq.ErrRunaway) && !errors.Is(err, errStopping) && !errors.Is(err, errJournal)
 }
 
 // hold counts bytes that the run keeps to its end.

@@ -17,6 +17,9 @@ import (
 	"toolcrib/internal/catalog"
 )
 
+// ErrRunaway marks the error of an expression that passed its time or its memory.
+var ErrRunaway = errors.New("stopped at its")
+
 // workers is shared by the whole process, so that the bound on memory is too.
 var workers pool
 
@@ -163,9 +166,9 @@ func (w *worker) ask(ctx context.Context, source string, operands []operand) ([]
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case code == exitTime || bounded.Err() != nil:
-		return nil, catalog.Errorf(catalog.Invalid, "stopped at its time limit of %v", allowed.time).WithHint(hint)
+		return nil, catalog.Errorf(catalog.Invalid, "%w time limit of %v", ErrRunaway, allowed.time).WithHint(hint)
 	case code == exitMemory || code == exitRuntime || code == exitRace:
-		return nil, catalog.Errorf(catalog.Invalid, "stopped at its memory limit of %d MiB", allowed.memory>>20).WithHint(hint)
+		return nil, catalog.Errorf(catalog.Invalid, "%w memory limit of %d MiB", ErrRunaway, allowed.memory>>20).WithHint(hint)
 	}
 	return nil, catalog.Errorf(catalog.Unavailable, "its process ended (%v)", w.cmd.ProcessState).WithHint("Try again.")
 }
