@@ -72,7 +72,7 @@ func (l *lab) python(script string, args ...string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(l.ctx, l.inCache("venv", "bin", "python"), append([]string{l.inCache("peers", script)}, args...)...)
-	cmd.Dir = l.scratch
+	cmd.Dir = l.cache
 	cmd.Env = environment("ANONYMIZED_TELEMETRY=False", "ORT_DISABLE_TELEMETRY=1", "HF_HUB_OFFLINE=1", "DO_NOT_TRACK=1",
 		"FASTMCP_CHECK_FOR_UPDATES=off", "FASTMCP_TELEMETRY_MODE=off", "FASTMCP_LOG_LEVEL=ERROR")
 	return cmd, nil

@@ -16,7 +16,7 @@ func (l *lab) finding(s session) contestant {
 func (l *lab) startChroma() (driver, error) {
 	chroma, err := l.startDriver("chroma.py")
 	if err == nil {
-		_, err = chroma.do("add", l.descriptions()...)
+		_, err = chroma.do("hold", l.descriptions()...)
 	}
 	return chroma, err
 }

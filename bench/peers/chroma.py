@@ -12,6 +12,7 @@ from chromadb.utils.embedding_functions import ONNXMiniLM_L6_V2
 
 import driver
 
+BATCH = 5000
 RESULTS = 8
 DIMENSIONS = 384
 
@@ -21,7 +22,6 @@ class Index:
 
     def __init__(self, model: Path) -> None:
         client = chromadb.PersistentClient("chroma", chromadb.Settings(anonymized_telemetry=False))
-        self.batch: int = client.get_max_batch_size()
         self.collection = client.get_or_create_collection(
             "tools", embedding_function=None, metadata={"hnsw:space": "cosine"}
         )
@@ -37,15 +37,21 @@ class Index:
                 encoder.tokenizer.no_padding()
         return self.encoders[padded]([text])[0]
 
-    def add(self, texts: list[str]) -> None:
-        """Add a document for each text."""
-        for start in range(0, len(texts), self.batch):
-            some = texts[start : start + self.batch]
-            self.collection.add(
-                ids=[str(start + i) for i in range(len(some))],
-                documents=some,
-                embeddings=[self.embed(text, padded=False) for text in some],
-            )
+    def hold(self, texts: list[str]) -> None:
+        """Make the collection hold exactly these documents, keeping what an earlier run added."""
+        wanted = {str(i): text for i, text in enumerate(texts)}
+        stored = self.collection.get(include=["documents"])
+        for key, text in zip(stored["ids"], stored["documents"], strict=True):
+            if wanted.get(key) == text:
+                del wanted[key]
+            else:
+                self.collection.delete(ids=[key])
+        keys = list(wanted)
+        for start in range(0, len(keys), BATCH):
+            ids = keys[start : start + BATCH]
+            documents = [wanted[key] for key in ids]
+            vectors = [self.embed(text, padded=False) for text in documents]
+            self.collection.add(ids=ids, documents=documents, embeddings=vectors)
 
     def nearest(self, vector: object) -> None:
         """Search by a vector."""
@@ -61,7 +67,7 @@ if __name__ == "__main__":
     index = Index(Path(sys.argv[1]))
     driver.serve(
         {
-            "add": index.add,
+            "hold": index.hold,
             "query": partial(index.query, padded=False),
             "query padded": partial(index.query, padded=True),
             "query by vector": lambda _: index.nearest([1.0] * DIMENSIONS),

@@ -31,7 +31,20 @@ type fetch struct {
 
 // Prefetch gets the lists that are missing from the cache, in the background.
 // One process starts each such server, and stops it again.
-func (p *Pool) Prefetch(ctx context.Context) { p.prefetch(ctx) }
+func (p *Pool) Prefetch(ctx context.Context) {
+	// A process that nobody has asked anything does not hold the lists in memory.
+	if p.loaded.Load() != 0 || p.lacksLists(ctx) {
+		p.prefetch(ctx)
+	}
+}
+
+func (p *Pool) lacksLists(ctx context.Context) bool {
+	records, err := p.host.Store.Servers(ctx)
+	return err != nil || slices.ContainsFunc(p.all(), func(s *server) bool {
+		settings := s.settings.Load()
+		return !settings.Disabled && !slices.ContainsFunc(records, func(r store.Server) bool { return r.Name == s.name && r.Listed == settings.digest })
+	})
+}
 
 func (p *Pool) prefetch(ctx context.Context) (fetches []*fetch) {
 	if p.ensureLoaded(ctx) != nil {
