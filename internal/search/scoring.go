@@ -86,8 +86,9 @@ func (s *Scoring) findMatches() {
 			s.cosines[i] = s.guessCosine(i)
 		}
 	}
-	for i, cosine := range s.cosines {
-		if score := s.meaningShare*cosine + s.keywordScale*s.bm25[i]; score > list.floor {
+	list.floor = max(list.floor, s.floorFor(list.size))
+	for i := range s.cosines {
+		if score := s.roughScore(i); score > list.floor {
 			if entry := s.index.entries[i]; s.allowed(entry) {
 				list.offer(Match{entry, score, int32(i)})
 			}
@@ -99,6 +100,37 @@ func (s *Scoring) findMatches() {
 	}
 	sortMatches(s.Matches)
 	s.Matches = s.Matches[:min(len(s.Matches), matchesKept)]
+}
+
+func (s *Scoring) roughScore(i int) float32 {
+	return s.meaningShare*s.cosines[i] + s.keywordScale*s.bm25[i]
+}
+
+// floorFor gives a score that size allowed entries beat, and few more. It takes
+// the best of each stretch of the catalog, and so reads few entries, which lie
+// all over memory.
+func (s *Scoring) floorFor(size int) float32 {
+	none, stretch := float32(math.Inf(-1)), len(s.cosines)/(2*size)
+	if stretch < 4 {
+		return none
+	}
+	bests := make([]float32, 0, len(s.cosines)/stretch)
+	for end := stretch; end <= len(s.cosines); end += stretch {
+		best, bestScore := end-1, none
+		for i := end - stretch; i < end; i++ {
+			if score := s.roughScore(i); score > bestScore {
+				best, bestScore = i, score
+			}
+		}
+		if s.allowed(s.index.entries[best]) {
+			bests = append(bests, bestScore)
+		}
+	}
+	if len(bests) < size {
+		return none
+	}
+	slices.Sort(bests)
+	return math.Nextafter32(bests[len(bests)-size], none)
 }
 
 // guessCosine lets an entry that has no vector yet compete on its keywords.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -44,6 +45,30 @@ func TestEstimatesKeepTheNearestEntries(t *testing.T) {
 	for _, m := range s.Matches[:count/1000+1] {
 		if m.position%1000 != 0 {
 			t.Errorf("entry %d, at %v, took the place of a near one", m.position, m.Score)
+		}
+	}
+}
+
+func TestTheFloorLosesNoAllowedMatch(t *testing.T) {
+	const count = 1003
+	random := rand.New(rand.NewPCG(3, 4))
+	vectors, entries := newRows(count, testWidth), make([]*catalog.Entry, count)
+	for i := range entries {
+		entries[i] = &catalog.Entry{Name: strconv.Itoa(i), Ref: strconv.Itoa(random.IntN(10))}
+		vectors.set(i, randomVector(random, nil, 0))
+	}
+	ix := (&index{entries: entries, keywords: newKeywords(entries), encoder: &encoder{remote: true}}).withVectors(vectors)
+	for _, lowest := range []string{"0", "3", "9"} {
+		allowed := func(e *catalog.Entry) bool { return e.Ref >= lowest }
+		s := ix.newScoring(&Intent{Vector: randomVector(random, nil, 0)}, allowed, false)
+		var all []Match
+		for i, e := range entries {
+			if allowed(e) {
+				all = append(all, Match{e, s.scoreOf(int32(i)), int32(i)})
+			}
+		}
+		if sortMatches(all); !slices.Equal(s.Matches, all[:matchesKept]) {
+			t.Errorf("with Ref >= %s: got %v, want %v", lowest, s.Matches, all[:matchesKept])
 		}
 	}
 }
