@@ -70,6 +70,10 @@ func (c *Crib) settle(ctx context.Context, name string) {
 			s.settle(ctx, name)
 		}
 	}
+	// What a source waited for may have been stored by another process.
+	if name != "" || !c.store.Shared() {
+		c.refresh(ctx)
+	}
 }
 
 func (c *Crib) joinSources(ctx context.Context) (catalog.Listing, error) {
