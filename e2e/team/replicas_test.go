@@ -222,3 +222,17 @@ func TestConfigAndSecretsAreShared(t *testing.T) {
 		testkit.Contains(t, stranger.Fail("serve", "--http", "127.0.0.1:0"), want)
 	}
 }
+
+func TestATeamsConfigIsChangedFromTheCommandLine(t *testing.T) {
+	home := member(t, testkit.PostgresURL(t), nil)
+	home.Run("config", "set", "policy.deny", `["record_*"]`)
+	home.Run("config", "set", "mcpServers.s", `{"command":"x","disabled":true,"env":{"API_KEY":"hunter2-hunter2"}}`)
+	testkit.Contains(t, home.Fail("describe", "record_usage"), "denied by policy")
+	testkit.Contains(t, home.Fail("config", "set", "lerning", "false"), "lerning")
+	testkit.Contains(t, home.Fail("config", "set", "policy.ask", "[oops]"), "not valid JSON")
+	shown := home.Run("config", "show")
+	testkit.Contains(t, shown, "record_*", "API_KEY")
+	testkit.Lacks(t, shown, "hunter2", "lerning")
+	home.Run("config", "unset", "policy.deny")
+	home.Run("describe", "record_usage")
+}

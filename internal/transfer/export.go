@@ -26,7 +26,7 @@ const (
 // Export gives what a person has built up in a home, with no secret in it.
 // The notes tell what it lacks.
 func Export(ctx context.Context, c *crib.Crib) (doc []byte, notes []string, err error) {
-	settings, notes, err := exportConfig(ctx, c)
+	settings, notes, err := ExportConfig(ctx, c)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -43,8 +43,8 @@ func Export(ctx context.Context, c *crib.Crib) (doc []byte, notes []string, err 
 	return pretty.Pretty(doc), notes, nil
 }
 
-// exportConfig drops the comments, which may hold an old key.
-func exportConfig(ctx context.Context, c *crib.Crib) (doc json.RawMessage, notes []string, err error) {
+// ExportConfig gives the config with no secret in it, nor its comments, which may hold an old key.
+func ExportConfig(ctx context.Context, c *crib.Crib) (doc json.RawMessage, notes []string, err error) {
 	text, err := c.ConfigText(ctx)
 	if err != nil {
 		return nil, nil, err
