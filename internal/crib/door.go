@@ -175,12 +175,12 @@ func (c *Crib) redactError(err error) error {
 	}
 	clean.Message, clean.Hint = c.Redact(err.Error()), c.Redact(clean.Hint)
 	data := clean.Data
-	clean.Data = nil
+	clean.Data = make(map[string]any, len(data))
 	for key, value := range data {
 		if encoded := catalog.JSON(value); !bytes.Equal(encoded, c.RedactJSON(encoded)) {
 			value = json.RawMessage(c.RedactJSON(encoded))
 		}
-		clean.With(key, value)
+		clean.Data[key] = value
 	}
 	return &clean
 }

@@ -39,7 +39,10 @@ func (l *Listener) serveMCP(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithCancelCause(r.Context())
 	defer cancel(nil)
-	defer time.AfterFunc(recheckTime, func() { cancel(l.awaitRevocation(ctx, token)) }).Stop()
+	// A JWT runs out every few minutes, which should end a stream but not cut off a call.
+	if isStream := r.Method == http.MethodGet || r.Header.Get(wire.HeaderMethod) == wire.MethodListen; isStream || !isJWT(token) {
+		defer time.AfterFunc(recheckTime, func() { cancel(l.awaitRevocation(ctx, token)) }).Stop()
+	}
 	l.options.MCP.ServeHTTP(w, r.WithContext(ctx), access)
 }
 
