@@ -61,7 +61,9 @@ func newServeCommand() *cobra.Command {
 		}
 		// Go would die at once of a closed stdout, before the children are stopped and the log is written.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		return errors.Join(mcpserver.ServeStdio(cmd.Context(), c, view, cmd.InOrStdin(), cmd.OutOrStdout()), c.Close())
+		in, restore := polled(cmd.InOrStdin())
+		defer restore()
+		return errors.Join(mcpserver.ServeStdio(cmd.Context(), c, view, in, cmd.OutOrStdout()), c.Close())
 	}
 	return cmd
 }
