@@ -100,7 +100,10 @@ func BenchmarkMillionCalls(b *testing.B) {
 	homes := [2]*testkit.Home{newHome(b, ""), newHome(b, "")}
 	homes[1].Write("old/usage-log.jsonl", log.String())
 	for _, home := range homes {
-		home.Run("import", filepath.Dir(home.Write("old/tool-registry.json", `{"tools":{`+registry.String()+`}}`)))
+		folder := filepath.Dir(home.Write("old/tool-registry.json", `{"tools":{`+registry.String()+`}}`))
+		if output, err := home.Command("import", folder).CombinedOutput(); err != nil { // it may outlast Run's patience
+			b.Fatalf("%v\n%s", err, output)
+		}
 		home.Run("sync")
 	}
 	var start, search [2]time.Duration

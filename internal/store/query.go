@@ -61,12 +61,22 @@ func found(result sql.Result, err error) error {
 
 // insertAll inserts many rows with few statements. The statement has %s for its values.
 func insertAll[T any](ctx context.Context, tx *sql.Tx, statement string, rows []T, values func(T) []any) error {
-	for some := range slices.Chunk(rows, 25) {
+	// Few, because SQLite's time for a statement grows with the square of its placeholders.
+	const rowsAtOnce = 5
+	var insert *sql.Stmt // closed with the transaction
+	for some := range slices.Chunk(rows, rowsAtOnce) {
 		var args []any
 		for _, row := range some {
 			args = append(args, values(row)...)
 		}
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf(statement, placeholders(len(args), len(args)/len(some))), args...); err != nil {
+		var err error
+		if insert == nil || len(some) < rowsAtOnce {
+			insert, err = tx.PrepareContext(ctx, fmt.Sprintf(statement, placeholders(len(args), len(args)/len(some))))
+		}
+		if err == nil {
+			_, err = insert.ExecContext(ctx, args...)
+		}
+		if err != nil {
 			return err
 		}
 	}
