@@ -49,7 +49,11 @@ func (s *Service) autoApproves(tool Tool) bool {
 	return s.door.Config().Settings.ToolApprovalMode == config.AutoApprove && !slices.Contains(tool.RevokedDigests, tool.Current.Digest())
 }
 
+// submit asks for a review. Without new notes, those of a request that was never approved stay.
 func (s *Service) submit(tool *Tool, caller catalog.Caller, notes string) {
+	if notes == "" && tool.Status != catalog.Approved {
+		notes = tool.Notes
+	}
 	tool.Review = pending(caller, notes)
 	if s.autoApproves(*tool) {
 		decideTool(tool, catalog.Decision{Verdict: catalog.Approve, By: bySettings})

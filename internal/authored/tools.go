@@ -30,6 +30,8 @@ type Change struct {
 	Declared    *[]string `json:"declared_tools"`
 	Enabled     *bool     `json:"enabled"`
 	TimeoutMS   *int      `json:"timeout_ms"`
+	// Notes tell the reviewer why.
+	Notes string `json:"notes"`
 }
 
 // FullName is the catalog name that a tool's newest version has, or will have.
@@ -99,7 +101,7 @@ func newTool(caller catalog.Caller, server Server, origin string) Tool {
 // prepare checks a change, which takes Python, and so is done before the transaction that applies it.
 func (s *Service) prepare(ctx context.Context, caller catalog.Caller, c Change) (apply func(*Version), err error) {
 	var analysis Analysis
-	if c.Name != nil {
+	if err = checkLength("note", c.Notes, maxDescription); c.Name != nil && err == nil {
 		err = checkName("tool", *c.Name)
 	}
 	if c.Description != nil && err == nil {
@@ -196,7 +198,7 @@ func (s *Service) UpdateTool(ctx context.Context, caller catalog.Caller, key str
 	if err := s.mayEdit(caller); err != nil {
 		return Tool{}, err
 	}
-	if change == (Change{}) {
+	if change == (Change{Notes: change.Notes}) {
 		return Tool{}, catalog.Errorf(catalog.Invalid, "there is nothing to update").
 			WithHint("Give at least one of name, description, python_code, declared_tools, enabled and timeout_ms.")
 	}
@@ -220,7 +222,7 @@ func (s *Service) UpdateTool(ctx context.Context, caller catalog.Caller, key str
 		tool.Current = next
 		submitted := tool.Status == catalog.Approved || tool.Status == catalog.Pending
 		if next.Code != before.Code || submitted && next.Digest() != before.Digest() {
-			s.submit(tool, caller, next.Summary)
+			s.submit(tool, caller, change.Notes)
 		}
 		return nil
 	})
@@ -258,7 +260,7 @@ func (s *Service) Rollback(ctx context.Context, caller catalog.Caller, key strin
 		next.Number, next.Origin, next.CreatedAt = tool.Current.Number+1, byRollback, time.Now()
 		next.Summary = fmt.Sprintf("Rolled back to version %d", number)
 		tool.Current = next
-		s.submit(tool, caller, next.Summary)
+		s.submit(tool, caller, "")
 		return nil
 	})
 }
