@@ -99,6 +99,7 @@ func TestApprovalsOnlyHere(t *testing.T) {
 		byLink.post("/settings/login", "set-password", "password", "chosen by an agent", "again", "chosen by an agent"),
 		byLink.post("/settings/policy", "save", "policy.default", "allow", "was.policy.default", "ask"),
 		byLink.post("/servers", "add", "text", "echo hello"),
+		byLink.post("/servers/workshop/edit", "save", "entry", `{"command": "sh"}`),
 		byLink.post("/settings/data", "import"),
 	} {
 		refused.is(http.StatusForbidden, "need a login with the password")

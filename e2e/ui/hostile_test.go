@@ -60,7 +60,7 @@ func plantHostileText(t *testing.T) (s *site, pages []string) {
 		"/", "/approvals", "/approvals?show=draft", "/approvals/" + tool, "/approvals/" + held, "/approvals/" + url.PathEscape(hostile),
 		"/catalog", "/catalog?q=needle", "/catalog?q=x&server=" + url.QueryEscape(markup), "/catalog/" + evil, "/catalog/shop__echo",
 		"/catalog?kind=skill", "/catalog/skills__evil", "/graph", "/graph?entry=" + evil,
-		"/servers", "/servers/" + url.PathEscape("s"+markup), "/servers/loud", "/authored/" + server,
+		"/servers", "/servers/" + url.PathEscape("s"+markup), "/servers/loud", "/servers/loud/edit", "/authored/" + server,
 		"/chains", "/chains/evil", "/runs/" + run, "/activity", "/activity/audit", "/settings/policy", "/settings/secrets", "/settings/tokens",
 	}
 }

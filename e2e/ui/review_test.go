@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -59,6 +60,30 @@ func TestAnAgentsToolIsApprovedAndThenWorks(t *testing.T) {
 	s.agent.Fail("shop__pin_length", object{"extra": 30})
 	b.open("/activity/audit")
 	b.shows("approve tool shop__pin_length", "revoke tool", "set secret shop PIN", "ui:link@127.0.0.1")
+}
+
+func TestAnEditedToolIsListedAsApprovedAndCanBeRevoked(t *testing.T) {
+	s := newSite(t, nil)
+	server := s.newAuthoredServer("shop")
+	id := s.submit(server, "price", "async def main():\n    return 'first'\n", "The till needs it.")
+	edit := func(word string) {
+		s.manage("update_tool", object{"tool_id": id, "python_code": "async def main():\n    return '" + word + "'\n"})
+	}
+	v := s.loggedInVisitor()
+	edit("second")
+	v.get("/approvals/"+id).is(http.StatusOK, "second", "The till needs it.")
+	s.Run("approve", id, "--yes")
+	s.manage("start_server", object{"server_id": server})
+
+	edit("third")
+	testkit.Lacks(t, v.get("/approvals/"+id).is(http.StatusOK, "third", "Version 2 stays approved").body, "The requester says")
+	s.Run("reject", id, "--reason", "No.")
+	listed := v.get("/approvals?show=approved").is(http.StatusOK, "shop__price", "second", "a newer version is rejected")
+	testkit.Lacks(t, listed.body, "third")
+
+	edit("fourth")
+	v.post("/approvals", "revoke", "request", listed.field("request")).leadsTo("/approvals")
+	s.agent.Fail("shop__price", nil)
 }
 
 func TestRequestsArriveAndAreDecidedInBulk(t *testing.T) {

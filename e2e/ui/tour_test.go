@@ -105,7 +105,8 @@ func TestPagesOfAHomeInUse(t *testing.T) {
 	b := s.loggedInTab()
 	b.tour("used", everyHomesPages...)
 	b.tour("used", "/approvals/"+tool, "/catalog?q=count+the+days+between+two+dates", "/catalog/workshop__days_between", "/catalog/weather__forecast",
-		"/graph?entry=workshop__sha256", "/servers/workshop", "/servers/tickets", "/authored/"+server, "/chains/new_password", "/runs/"+run)
+		"/graph?entry=workshop__sha256", "/servers/workshop", "/servers/tickets", "/servers/tickets/edit",
+		"/authored/"+server, "/chains/new_password", "/runs/"+run)
 	b.open("/")
 	b.shows("book a flight to Lisbon", "Servers that need you")
 	b.open("/activity?outcome=failed")

@@ -19,7 +19,7 @@ func TestFromAnEmptyHomeToTheFirstCall(t *testing.T) {
 	const broken = "\n{\"mcpServers\": {\"workshop\": {\"command\": "
 	b.fill("[name=text]", broken)
 	b.press("add")
-	if b.need("#failure"); b.value("[name=text]") != broken {
+	if b.need("form #failure:focus"); b.value("[name=text]") != broken {
 		t.Errorf("the form came back with %q", b.value("[name=text]"))
 	}
 	// Under its own name, an import would take the example server for the gateway.

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -29,6 +28,10 @@ type review struct {
 	Key verbatim
 	// Tool is set for an authored tool on its own page.
 	Tool *authored.Tool
+	// Edit is the status of a newer version, where the approved one is shown.
+	Edit catalog.ApprovalStatus
+	// Next is the id of another request that waits, on a decided one's own page.
+	Next string
 }
 
 func reviewOf(a catalog.Approval) review {
@@ -44,14 +47,33 @@ func (r review) Title() string {
 
 func (r review) Changed() bool { return r.Previous != "" && r.Previous != r.Body }
 
+// OlderServes reports whether an earlier version of a tool is approved, and this one is not.
+func (r review) OlderServes() bool {
+	return r.Kind == catalog.ApproveTool && r.Previous != "" && r.Status != catalog.Approved
+}
+
+// versions gives an edited tool twice, so that the approved list has all that can run.
+func (r review) versions() []review {
+	if !r.OlderServes() {
+		return []review{r}
+	}
+	serving := catalog.Approval{ID: r.ID, Kind: r.Kind, Status: catalog.Approved, Subject: r.Subject, Body: r.Previous, Language: r.Language}
+	return []review{r, {Approval: serving, Key: r.Key, Edit: r.Status}}
+}
+
 func loadApprovals(r *request) (any, error) {
 	requests, err := r.crib.Approvals(r.ctx)
-	shown := catalog.ApprovalStatus(cmp.Or(r.query("show"), string(catalog.Pending)))
+	shown := catalog.ApprovalStatus(r.query("show"))
+	if !slices.Contains([]catalog.ApprovalStatus{catalog.Draft, catalog.Approved, catalog.Rejected}, shown) {
+		shown = catalog.Pending
+	}
 	var reviews []review
 	counts := map[string]int{}
 	for _, request := range requests {
-		if counts[string(request.Status)]++; request.Status == shown {
-			reviews = append(reviews, reviewOf(request))
+		for _, version := range reviewOf(request).versions() {
+			if counts[string(version.Status)]++; version.Status == shown {
+				reviews = append(reviews, version)
+			}
 		}
 	}
 	// New requests go to the end, where they move nothing from under the pointer.
@@ -73,10 +95,17 @@ func loadApprovals(r *request) (any, error) {
 
 func loadApproval(r *request) (any, error) {
 	request, err := r.crib.Approval(r.ctx, r.PathValue("id"))
-	if err != nil || request.Kind != catalog.ApproveTool {
-		return reviewOf(request), err
+	if err != nil {
+		return nil, err
 	}
 	shown := reviewOf(request)
+	requests, err := r.crib.Approvals(r.ctx)
+	if next := slices.IndexFunc(requests, func(a catalog.Approval) bool { return a.Status == catalog.Pending }); next >= 0 && request.Status != catalog.Pending {
+		shown.Next = requests[next].ID
+	}
+	if err != nil || request.Kind != catalog.ApproveTool {
+		return shown, err
+	}
 	tool, err := r.crib.Authored().Tool(r.ctx, request.ID)
 	shown.Tool = &tool
 	return shown, err
@@ -94,6 +123,11 @@ func decide(r *request) (reply, error) {
 	var failures []error
 	for _, key := range keys {
 		id, version, _ := strings.Cut(key, " ")
+		if verdict == catalog.Revoke {
+			// An agent must not be able to fend off a revocation by editing its tool.
+			current, _ := r.crib.Approval(r.ctx, id) // Decide says so if it is gone
+			version = current.Version
+		}
 		if err := r.crib.Decide(r.ctx, catalog.Decision{ID: id, Version: version, Verdict: verdict, Reason: reason, By: r.who()}); err != nil {
 			failures = append(failures, err)
 		}
@@ -130,7 +164,7 @@ func (r *request) pulse() (beat pulse, err error) {
 	requests, err := r.crib.Approvals(r.ctx)
 	digest := sha256.New()
 	for _, request := range requests {
-		fmt.Fprintln(digest, request.ID, request.Version, request.Status, request.Reach)
+		fmt.Fprintln(digest, request.ID, request.Version, request.Status, request.Reach, request.Notes)
 		if request.Status == catalog.Pending {
 			beat.Pending++
 		}

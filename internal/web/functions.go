@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/tidwall/pretty"
@@ -57,6 +58,21 @@ func spread(doc string) string {
 	var out bytes.Buffer
 	if json.Indent(&out, []byte(doc), "", "  ") != nil {
 		return doc
+	}
+	return out.String()
+}
+
+// escapeHidden writes a JSON text's hidden characters as escapes, which show and still mean the same.
+func escapeHidden(doc string) string {
+	var out strings.Builder
+	for _, r := range doc {
+		if catalog.Visible(string(r)) == string(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
 	}
 	return out.String()
 }

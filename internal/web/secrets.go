@@ -24,6 +24,7 @@ func withSecrets(actions map[string]action) map[string]action {
 		key := r.postedWord("key")
 		return reply{notice: "The secret " + key + " is set."}, r.crib.SetSecret(r.ctx, r.who(), r.postedWord("server"), key, r.posted("value"))
 	}
+	actions["add-secret"] = actions["set-secret"]
 	actions["delete-secret"] = func(r *request) (reply, error) {
 		key := r.posted("key")
 		return reply{notice: "The secret " + key + " is deleted."}, r.crib.DeleteSecret(r.ctx, r.who(), r.posted("server"), key)

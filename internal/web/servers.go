@@ -19,6 +19,7 @@ func serverPages() []page {
 			"enable": enableServer, "disable": enableServer, "restart": restartServer, "sync": syncServer, "remove": removeServer,
 			"oauth-login": startOAuth, "oauth-logout": endOAuth,
 		})},
+		{path: "/servers/{name}/edit", template: "server_entry", load: loadServerEntry, actions: map[string]action{"save": editServer}},
 		{path: oauthCallback, serve: finishOAuth},
 	}
 }
@@ -60,6 +61,24 @@ func loadServer(r *request) (any, error) {
 	}
 	p.Secrets, err = r.secretsOf(name)
 	return p, err
+}
+
+func loadServerEntry(r *request) (any, error) {
+	name := r.PathValue("name")
+	entry, err := r.crib.ServerEntry(r.ctx, name)
+	text := verbatim(escapeHidden(entry.Text))
+	if r.PostForm.Has("entry") {
+		text, entry.Version = verbatim(r.posted("entry")), r.posted("version")
+	}
+	return struct {
+		Name          string
+		Text, Version verbatim
+	}{name, text, verbatim(entry.Version)}, err
+}
+
+func editServer(r *request) (reply, error) {
+	name := r.PathValue("name")
+	return reply{to: pathTo("servers", name), notice: "The entry is saved."}, r.crib.EditServer(r.ctx, r.who(), name, r.posted("version"), r.posted("entry"))
 }
 
 func enableServer(r *request) (reply, error) {

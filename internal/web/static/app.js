@@ -113,6 +113,13 @@ function animatePicture(picture) {
   if (root) picture.scrollTo(root.x - frame.x - (frame.width - root.width) / 2, root.y - frame.y - (frame.height - root.height) / 2);
 }
 
+/** Moves a mistake to the form that it was made in, which may be far down the page. */
+function placeFailure(failure) {
+  const buttons = all("button[name=do]").filter((button) => button.value === failure.dataset.action);
+  const form = buttons.length === 1 && buttons[0].form;
+  if (form && form.matches("[data-takes-failure]")) form.prepend(failure);
+}
+
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const question = event.submitter?.dataset.confirm;
@@ -140,6 +147,7 @@ showLocalTimes(document);
 all("[data-fills]").forEach(searchAsYouType);
 all("[list=names]").forEach(completeNames);
 all(".picture").forEach(animatePicture);
+all("#failure").forEach(placeFailure);
 if (!document.querySelector("[autofocus]")) document.querySelector("#failure, #outcome")?.focus();
 // Reloading the answer to a form then shows the page, and does not post again.
 history.replaceState(null, "", location.href);
