@@ -22,29 +22,29 @@ type encoder struct {
 // englishOnly reports whether Chinese, Japanese and Korean are known to be noise to it.
 func (e *encoder) englishOnly() bool { return !e.remote && !e.ReadsCJK() }
 
-// readable leaves out of a text what would be noise, unless that is all of it.
+// readable leaves out of a text what would be noise, which may be all of it.
 func (e *encoder) readable(text string) string {
 	if !e.englishOnly() {
 		return text
 	}
-	if rest := words.WithoutUnspaced(text); strings.ContainsFunc(rest, unicode.IsLetter) {
+	if rest := words.WithoutUnspaced(text); rest == text || strings.ContainsFunc(rest, unicode.IsLetter) {
 		return rest
 	}
-	return text
+	return ""
 }
 
-// keywordShare is how much keywords count against meaning for a text. They count
-// more in a large catalog, which has near twins that only their words tell apart.
-func (e *encoder) keywordShare(text string, entries int) float32 {
+// shares says how much of a text's score comes from keywords, and how much from
+// meaning that is borrowed because the model cannot read it. Keywords count more
+// in a large catalog, which has near twins that only their words tell apart.
+func (e *encoder) shares(text string, entries int) (keywords, borrowed float32) {
 	const small, large = 500, 4000
 	crowded := float32(min(1, max(0, math.Log(float64(entries)/small)/math.Log(large/small))))
-	usual := keywordWeight + (crowdedWeight-keywordWeight)*crowded
-	ifUnspaced := usual
-	switch {
-	case e.englishOnly():
-		ifUnspaced = unreadWeight
-	case e.remote:
-		ifUnspaced = (usual + unreadWeight) / 2
+	usual, unspaced := keywordWeight+(crowdedWeight-keywordWeight)*crowded, words.UnspacedShare(text)
+	if !e.remote && !e.englishOnly() {
+		return usual, 0
 	}
-	return usual + (ifUnspaced-usual)*words.UnspacedShare(text)
+	if e.englishOnly() {
+		borrowed = (1 - unreadWeight) * unspaced
+	}
+	return usual + (unreadWeight-usual)*unspaced, borrowed
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -69,7 +70,8 @@ type pieceEncoder interface {
 func (r reading) embed(ctx context.Context, encoder *encoder) error {
 	var texts []string
 	for _, intent := range r.intents() {
-		texts = append(texts, encoder.readable(generalized(intent.Text)))
+		text := generalized(intent.Text)
+		texts = append(texts, cmp.Or(encoder.readable(text), text))
 	}
 	vectors, err := r.vectorsOf(ctx, encoder, texts)
 	if err != nil {

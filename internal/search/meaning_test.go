@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"toolcrib/internal/catalog"
 	"toolcrib/internal/embed"
 	"toolcrib/internal/search"
 	"toolcrib/internal/testkit"
@@ -45,6 +46,21 @@ func TestKoreanWithTheEnglishModel(t *testing.T) {
 	wantStart(t, find(t, engine, snapshot, search.Query{Text: "내일 아침 알람 맞춰줘"}), "alarm")
 	wantStart(t, find(t, engine, snapshot, search.Query{Text: "n8n 워크플로우 자동화"}), "n8n-builder")
 	testkit.Contains(t, find(t, engine, snapshot, search.Query{Text: "환율 계산"}).Notice, "multilingual")
+}
+
+func TestKoreanBorrowsMeaningFromItsKeywordMatches(t *testing.T) {
+	engine := newEngine(t, newStore(t), embed.Options{Dir: testkit.Models(t)})
+	snapshot := snapshotOf(append(slices.Clone(errands), "x get_weather: 날씨 정보", "y currency_rate: 환율 정보")...)
+	wantStart(t, find(t, engine, snapshot, search.Query{Text: "내일 날씨"}), "get_weather forecast")
+	wantStart(t, find(t, engine, snapshot, search.Query{Text: "오늘 환율"}), "currency_rate convert")
+
+	// An entry that the caller may not see lends nothing, or the order would tell of it.
+	hidden := find(t, engine, snapshot, search.Query{Text: "내일 날씨", Visible: func(e *catalog.Entry) bool { return e.Server != "x" }})
+	for _, hit := range hidden.Hits {
+		if hit.Score != 0 {
+			t.Errorf("%s scores %v with no keyword match", hit.Entry.Name, hit.Score)
+		}
+	}
 }
 
 func TestKoreanFindsEnglishWithTheMultilingualModel(t *testing.T) {

@@ -103,6 +103,14 @@ func TestPrerequisitesFollowTheirHit(t *testing.T) {
 	}
 }
 
+func TestWhatOtherHitsNeedComesFirst(t *testing.T) {
+	listing := listingOf("shop pay_card: Pay by card.", "shop pay_cash: Pay the courier in cash on delivery.", "shop authorize: Ask the bank.", "shop basket: What was chosen.")
+	for _, ends := range [][2]string{{"pay_card", "authorize"}, {"pay_card", "basket"}, {"pay_cash", "basket"}} {
+		listing.Edges = append(listing.Edges, catalog.Edge{From: ends[0], To: ends[1], Relation: catalog.Requires, Origin: catalog.Declared})
+	}
+	wantStart(t, find(t, keywordEngine(t), catalog.NewSnapshot(listing), search.Query{Text: "pay"}), "pay_card basket<pay_card authorize<pay_card pay_cash")
+}
+
 func TestManagementToolsWaitToBeAskedFor(t *testing.T) {
 	listing := listingOf("b export_rows: Save a report of rows.", "a export_catalog: Save a report of rows.")
 	listing.Entries[1].Kind = catalog.KindManagement

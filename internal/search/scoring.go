@@ -61,13 +61,17 @@ func (ix *index) newScoring(intent *Intent, allowed func(*catalog.Entry) bool, e
 	if explain {
 		s.adjustments = map[int32][]Adjustment{}
 	}
-	keywordShare := float32(1)
-	if s.Vector != nil && ix.space != nil {
-		s.bearing, keywordShare = ix.space.bearingOf(intent.Vector), ix.encoder.keywordShare(text, len(ix.entries))
-	}
 	// The best keyword match counts in full only if it is more than a chance word or two.
-	doubt := min(keywordDoubt, float32(len(intent.Terms)+1))
-	s.meaningShare, s.keywordScale = 1-keywordShare, keywordShare/(ix.keywords.score(s.probes, s.bm25, s.named)+doubt)
+	best, doubt := ix.keywords.score(s.probes, s.bm25, s.named), min(keywordDoubt, float32(len(intent.Terms)+1))
+	keywordShare := float32(1)
+	if vector := s.Vector; vector != nil && ix.space != nil {
+		var borrowedShare float32
+		if keywordShare, borrowedShare = ix.encoder.shares(text, len(ix.entries)); borrowedShare > 0 {
+			vector = s.borrowedVector(borrowedShare/(1-keywordShare), best/(best+doubt))
+		}
+		s.bearing = ix.space.bearingOf(vector)
+	}
+	s.meaningShare, s.keywordScale = 1-keywordShare, keywordShare/(best+doubt)
 	s.findMatches()
 	return s
 }

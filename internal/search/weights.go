@@ -39,11 +39,11 @@ const (
 )
 
 // The keywords' share of a score: in a small catalog, in a large one, and for
-// text that the model cannot read.
+// text that the model cannot read, or may not.
 const (
 	keywordWeight float32 = 0.3
 	crowdedWeight float32 = 0.44
-	unreadWeight  float32 = 0.95
+	unreadWeight  float32 = 0.7
 )
 
 // The rest of a score.
