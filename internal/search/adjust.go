@@ -59,6 +59,26 @@ func (s *Scoring) doubtManagement() {
 	}
 }
 
+// honourPhrases raises an entry that lists, among its keywords, a phrase whose
+// every word the intent has: its author foresaw this request.
+func (s *Scoring) honourPhrases() {
+	said := func(term string) bool {
+		return slices.ContainsFunc(s.Terms, func(own string) bool { return own == term || slices.Contains(words.Synonyms(own), term) })
+	}
+	foreseen := func(phrase string) bool {
+		if !strings.Contains(phrase, " ") {
+			return false
+		}
+		terms := words.Terms(catalog.Clip(phrase, mostEmbeddedParameter))
+		return len(terms) > 1 && len(slices.DeleteFunc(terms, said)) == 0
+	}
+	for at, m := range s.Matches {
+		if phrases := m.Entry.Keywords; slices.ContainsFunc(phrases[:min(len(phrases), mostProperties)], foreseen) {
+			s.adjust(at, phraseBonus, "the query has one of its key phrases")
+		}
+	}
+}
+
 // honourNames puts an entry first if the intent is its name, and raises one
 // whose name is written in the intent as only a name is ("git_log").
 func (s *Scoring) honourNames(snapshot *catalog.Snapshot) {

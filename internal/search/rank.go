@@ -33,6 +33,7 @@ func (ix *index) rank(ctx context.Context, snapshot *catalog.Snapshot, q Query, 
 			s.leanOn(whole)
 		}
 		s.favourServers(servers)
+		s.honourPhrases()
 		s.doubtManagement()
 		if adjust != nil {
 			sortMatches(s.Matches)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -109,6 +110,19 @@ func TestWhatOtherHitsNeedComesFirst(t *testing.T) {
 		listing.Edges = append(listing.Edges, catalog.Edge{From: ends[0], To: ends[1], Relation: catalog.Requires, Origin: catalog.Declared})
 	}
 	wantStart(t, find(t, keywordEngine(t), catalog.NewSnapshot(listing), search.Query{Text: "pay"}), "pay_card basket<pay_card authorize<pay_card pay_cash")
+}
+
+func TestAKeyPhraseCountsOnlyWhole(t *testing.T) {
+	listing := listingOf("a chart: Draw a report as a picture.", "b digest: Sum up the numbers of the last seven days, for the team's Monday meeting.")
+	listing.Entries[1].Keywords = []string{"make a report"}
+	engine, snapshot := keywordEngine(t), catalog.NewSnapshot(listing)
+	for query, want := range map[string]bool{"please create the report": true, "print the report": false} {
+		hits := find(t, engine, snapshot, search.Query{Text: query, Explain: true}).Hits
+		digest := hits[slices.IndexFunc(hits, func(h search.Hit) bool { return h.Entry.Tool == "digest" })]
+		if got := len(digest.Why.Adjustments) > 0; got != want {
+			t.Errorf("%q: adjustments are %v", query, digest.Why.Adjustments)
+		}
+	}
 }
 
 func TestManagementToolsWaitToBeAskedFor(t *testing.T) {

@@ -54,6 +54,7 @@ const (
 	// mentionBonus for one whose name is there as it is written.
 	namedWeight     float32 = 0.05
 	mentionBonus    float32 = 0.2
+	phraseBonus     float32 = 0.12
 	managementDoubt float32 = 0.12
 	// How far a score moves toward the whole query's, and toward its server's best.
 	contextWeight float32 = 0.1
