@@ -84,6 +84,11 @@ func (m *module) union(members []expr) Type {
 	return union
 }
 
+// Nullable reports whether None is among a union's members.
+func (t Type) Nullable() bool {
+	return slices.ContainsFunc(t.AnyOf, func(member Type) bool { return member.Name == "null" })
+}
+
 // withoutNull is the plainer type of a parameter for which leaving it out says None.
 func (t Type) withoutNull() Type {
 	t.AnyOf = slices.DeleteFunc(t.AnyOf, func(member Type) bool { return member.Name == "null" })

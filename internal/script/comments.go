@@ -9,6 +9,13 @@ import (
 type line struct {
 	number int
 	text   string
+	// indent counts the characters before the text.
+	indent int
+}
+
+func lineOf(number int, whole, comment string) line {
+	comment = strings.TrimSpace(comment)
+	return line{number, comment, strings.Index(whole, comment)}
 }
 
 // leadingComments gives the comment blocks that stand before a file's code.
@@ -18,6 +25,7 @@ func leadingComments(source string) [][]line {
 	closer, number := "", 0
 	for text := range strings.Lines(source) {
 		number++
+		whole := text
 		text = strings.TrimSpace(text)
 		if closer == "" {
 			if text, closer = openBlock(text); closer != "" {
@@ -32,14 +40,14 @@ func leadingComments(source string) [][]line {
 			}
 		case closer != "":
 			comment, _, closed := strings.Cut(text, closer)
-			block = append(block, line{number, strings.TrimSpace(strings.TrimLeft(comment, "*"))})
+			block = append(block, lineOf(number, whole, strings.TrimLeft(comment, "*")))
 			if closed {
 				closer = ""
 			}
 		case isPreamble(text):
 			blocks, block = append(blocks, block), nil
 		case isComment:
-			block = append(block, line{number, comment})
+			block = append(block, lineOf(number, whole, comment))
 		case hasAnyPrefix(text, "function ", "async function ", "class ", "export ") && !strings.Contains(text, " main("):
 			// JSDoc right above a function is about that function's parameters.
 			return append(blocks, slices.DeleteFunc(block, func(l line) bool { return strings.HasPrefix(l.text, "@param {") }))
@@ -86,7 +94,7 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 func docstringBlock(doc string, first int) []line {
 	var block []line
 	for text := range strings.Lines(doc) {
-		block = append(block, line{first + len(block), strings.TrimSpace(text)})
+		block = append(block, lineOf(first+len(block), text, text))
 	}
 	return block
 }

@@ -28,15 +28,25 @@ type header struct {
 func (h *header) read(blocks [][]line) error {
 	for _, block := range blocks {
 		var prose []string
+		var param *line // the @param that an indented line would go on with
 		for _, l := range block {
 			l.text = strings.ReplaceAll(l.text, "\u00a0", " ") // as text copied from a web page has
-			if !strings.HasPrefix(l.text, "@") {
+			tag, isTag := strings.CutPrefix(l.text, "@")
+			if param != nil && !isTag && l.indent > param.indent {
+				last := &h.params[len(h.params)-1]
+				last.Description = strings.TrimSpace(last.Description + " " + l.text)
+				continue
+			}
+			declared := len(h.params)
+			if param = nil; !isTag {
 				if strings.Trim(l.text, "-=*#_~ ") == "" {
 					l.text = "" // a rule
 				}
 				prose = append(prose, l.text)
-			} else if err := h.readTag(cutWord(l.text[1:])); err != nil {
+			} else if err := h.readTag(cutWord(tag)); err != nil {
 				return &folder.LineError{Line: l.number, Err: err}
+			} else if len(h.params) > declared {
+				param = &l
 			}
 		}
 		text := strings.TrimSpace(strings.Join(prose, "\n"))

@@ -12,9 +12,33 @@ import os
 import types
 import typing
 
+VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+class Spelled(float):
+    """A number that prints as the caller wrote it, where a float would not: 1.10."""
+
+    text: "str | None" = None
+    used = False
+
+    def __repr__(self) -> str:
+        """Give the caller's digits."""
+        return self.text or float.__repr__(self)
+
+
+def read_number(text: str) -> float:
+    """Read a JSON number that has a fraction or an exponent."""
+    if repr(float(text)) == text:
+        return float(text)
+    number = Spelled(text)
+    number.text, Spelled.used = text, True
+    return number
+
 
 def convert(value: object, hint: object) -> object:
     """Turn a JSON value into the path, date, enum or collection that a hint names."""
+    if hint is int and isinstance(value, float):
+        return int(value)
     if value is None or hint in (None, str, int, float, bool):
         return value
     origin, members = typing.get_origin(hint), typing.get_args(hint)
@@ -32,6 +56,9 @@ def convert(value: object, hint: object) -> object:
         return hint.fromisoformat(value)
     if hasattr(hint, "model_validate"):
         return hint.model_validate(value)
+    if hasattr(hint, "__dataclass_fields__") and isinstance(value, dict):
+        fields = typing.get_type_hints(hint)
+        return hint(**{name: convert(item, fields.get(name)) for name, item in value.items()})
     if hasattr(hint, "__members__"):
         return hint(value)
     if hint.__module__.startswith(("pathlib", "decimal")):
@@ -49,6 +76,20 @@ def encode(value: object) -> object:
     if isinstance(value, (set, frozenset, types.GeneratorType)):
         return list(value)
     return getattr(value, "value", str(value))
+
+
+def dump(value: object) -> str:
+    """Write JSON. The json module would write a Spelled as any float."""
+    if not Spelled.used or value is None or isinstance(value, (str, int)) or type(value) is float:
+        return json.dumps(value, ensure_ascii=False, default=encode)
+    if isinstance(value, float):
+        return getattr(value, "text", None) or json.dumps(value)
+    if isinstance(value, dict):
+        named = ((key if isinstance(key, str) else dump(key), item) for key, item in value.items())
+        return "{" + ", ".join(f"{dump(name)}: {dump(item)}" for name, item in named) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ", ".join(map(dump, value)) + "]"
+    return dump(encode(value))
 
 
 def load(path: str) -> types.ModuleType:
@@ -74,6 +115,8 @@ def call(main: types.FunctionType, arguments: "dict[str, object]") -> object:
             arguments[name] = convert(arguments[name], hints.get(name))
         elif type(parameter.default).__module__.startswith(("typer", "pydantic")):
             arguments[name] = parameter.default.default
+        elif parameter.default is parameter.empty and parameter.kind not in VARIADIC:
+            arguments[name] = None
         if parameter.kind is parameter.POSITIONAL_ONLY:
             by_position.append(arguments.pop(name, parameter.default))
     result = main(*by_position, **arguments)
@@ -88,7 +131,7 @@ def launch(path: str, result_is: str) -> None:
     """Run the script at path; its result is its "output" or its exit "status"."""
     text = sys.stdin.buffer.read()
     sys.stdin = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
-    result = call(load(path).main, json.loads(text))
+    result = call(load(path).main, json.loads(text, parse_float=read_number))
     if result_is == "status" and isinstance(result, int):
         sys.exit(result)
     if isinstance(result, bytes):
@@ -96,7 +139,17 @@ def launch(path: str, result_is: str) -> None:
     elif isinstance(result, str):
         print(result)
     elif result is not None:
-        print(json.dumps(result, ensure_ascii=False, default=encode))
+        print(dump(result))
 
 
+def report(
+    kind: "type[BaseException]", error: BaseException, trace: "types.TracebackType | None"
+) -> None:
+    """Print a traceback from the script's own code on."""
+    while trace and trace.tb_frame.f_globals is globals():
+        trace = trace.tb_next
+    sys.__excepthook__(kind, error.with_traceback(trace), trace)
+
+
+sys.excepthook = report
 launch(sys.argv[1], sys.argv[2])

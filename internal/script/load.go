@@ -22,7 +22,11 @@ func load(path string) (*script, error) {
 		return nil, err
 	}
 	s := &script{path: path}
-	if s.interpreter, s.assignments = interpreterOf(path, firstLines(start)); s.interpreter == nil {
+	s.interpreter, s.assignments = interpreterOf(path, firstLines(start))
+	if s.interpreter == nil && isBareCommand(path, start) {
+		s.interpreter = usualInterpreter(".sh")
+	}
+	if s.interpreter == nil {
 		return s, s.readExecutable(start)
 	}
 	data, err := folder.ReadStart(path, maxSource)
@@ -43,6 +47,18 @@ func firstLines(start []byte) string {
 		start = start[:end]
 	}
 	return string(config.DecodeText(start))
+}
+
+// isBareCommand reports whether a shell would run the file itself: a text with
+// the run bit, and no shebang or extension. On some disks every file has that
+// bit, so a name such as LICENSE or Makefile counts as a document's.
+func isBareCommand(path string, start []byte) bool {
+	name := filepath.Base(path)
+	if strings.Contains(name, ".") || 'A' <= name[0] && name[0] <= 'Z' || bytes.IndexByte(start, 0) >= 0 {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o100 != 0
 }
 
 func (s *script) readExecutable(start []byte) error {
@@ -118,6 +134,7 @@ func (s *script) chooseConvention(parser *pysig.Parser) {
 	case callsMain || parser == nil && s.main != nil && s.main.Typed:
 		s.convention = declared
 		for _, p := range s.main.Params {
+			p.Required = p.Required && (!callsMain || !p.Type.Nullable()) // the launcher passes None
 			s.params = append(s.params, pysig.Option{Param: p})
 		}
 	default:

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"toolcrib/internal/catalog"
+	"toolcrib/internal/folder"
 	"toolcrib/internal/testkit"
 )
 
@@ -104,6 +105,41 @@ if __name__ == "__main__":
 `, `{"paths":["a/b"],"day":"2024-02-28","size":"big"}`, `{"names": ["b"], "day": "2024-02-29", "size": "big"}`)
 	wantText(t, "a.py", "import json, sys\ndef main(n: int):\n  print(n)\nmain(**json.load(sys.stdin))", `{"n":1}`, "1")
 	wantText(t, "a.py", "import sys\ndef main(n: int):\n  print(n)\n  return 0\nif __name__ == '__main__':\n  sys.exit(main(1))", `{"n":2}`, "2")
+}
+
+func TestTypedMainTakesRecordsAndOptionals(t *testing.T) {
+	testkit.Need(t, "python3")
+	source := "import dataclasses, pathlib, typing\n@dataclasses.dataclass\nclass Job:\n  at: pathlib.Path\n" +
+		"def main(job: Job, n: typing.Optional[int], *rest, **more):\n  return [job.at.name, n, more] if n != 0 else 1 / n"
+	wantText(t, "a.py", source, `{"job":{"at":"a/b"}}`, `["b", null, {}]`)
+	entries, _ := list(t, map[string]string{"a.py": source})
+	testkit.Contains(t, string(entries[0].InputSchema), `"required":["job"]`)
+	result, _ := run(t, "a.py", source, `{"job":{"at":""},"n":0}`)
+	testkit.Contains(t, result.Text(), "line 6, in main", "ZeroDivisionError")
+	testkit.Lacks(t, result.Text(), "<string>")
+}
+
+func TestTypedMainKeepsDigits(t *testing.T) {
+	testkit.Need(t, "python3")
+	wantText(t, "a.py", "from decimal import Decimal\ndef main(f: float, d: Decimal, o: dict, n: list[int]):\n  return {'f': (f, f'{f}', f * 2), 'd': d * 2, 1: o, 'n': n}",
+		`{"f":1.10,"d":0.12345678901234567890,"o":{"a":[1e3,0.5,null,true]},"n":[2.0]}`,
+		`{"f": [1.10, "1.10", 2.2], "d": "0.24691357802469135780", "1": {"a": [1e3, 0.5, null, true]}, "n": [2]}`)
+}
+
+func TestAnExecutableTextRunsInTheShell(t *testing.T) {
+	dir := t.TempDir()
+	for name, mode := range map[string]os.FileMode{"greet": 0o700, "draft": 0o600, "LICENSE": 0o700, "Makefile": 0o700, "notes.txt": 0o700} {
+		if err := os.Chmod(write(t, dir, name, "# Greet.\n# @param who string\necho hello $ARG_WHO\n"), mode); err != nil {
+			t.Fatal(err)
+		}
+	}
+	entries := List(&folder.Scan{}, []string{dir}).Entries
+	if len(entries) != 1 {
+		t.Fatalf("the tools are %v, want greet alone", entries)
+	}
+	if result, err := Run(t.Context(), entries[0].Ref, json.RawMessage(`{"who":"Ada"}`), storedSecrets()); result.Text() != "hello Ada" {
+		t.Errorf("got %s, %v", result, err)
+	}
 }
 
 func TestArgparseStyles(t *testing.T) {

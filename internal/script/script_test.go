@@ -64,6 +64,11 @@ func TestHeaders(t *testing.T) {
 	}
 }
 
+func TestAParameterGoesOnInIndentedLines(t *testing.T) {
+	entries, _ := list(t, map[string]string{"a.sh": "# Do.\n# @param a string One\n#   and two.\n# Also.\n#   And so on.\necho"})
+	testkit.Contains(t, entries[0].Description+string(entries[0].InputSchema), "Do.\nAlso.\nAnd so on.{", `"One and two."`)
+}
+
 func TestDefaults(t *testing.T) {
 	for text, want := range map[string]string{
 		`x string="a b"  why`: `"a b"`, `x string='a b' why`: `"a b"`, `x string=“a b” why`: `"a b"`, `x string=  why`: `""`,
