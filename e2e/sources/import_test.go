@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"toolcrib/internal/testkit"
@@ -119,4 +120,25 @@ func TestExpandGoesDepthFirstAndTheTreeKeepsNames(t *testing.T) {
 	expanded := h.Serve().Call("toolhub_expand", testkit.Map{"tool_name": "a", "depth": 4})
 	wantEqual(t, expanded.Structured.Get("dependencies.#.name").Raw, `["보고서","d","c"]`)
 	testkit.Contains(t, h.Run("graph", "a"), "RELATED 보고서")
+}
+
+func TestValidateCodeNamesJSONTypes(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "python3")
+	checked := testkit.NewHome(t, nil).Serve().Call("mcpbox_validate_code", object{"code": "async def main(a: list[str] | None, b: int, c): pass"})
+	wantEqual(t, checked.Structured.Get("parameters.#.type").Raw, `["array","integer","any"]`)
+}
+
+func TestAUsageLogKeepsItsTimes(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t, nil)
+	var log strings.Builder
+	for tool, at := range map[string]string{"a": "2025-01-02 09:00:00.000+09:00", "b": "2025-01-02T09:00:00+0900", "c": "last week"} {
+		log.WriteString(`{"tool":"` + tool + `","success":true,"timestamp":"` + at + `"}` + "\n")
+	}
+	testkit.Contains(t, h.Run("import", h.Write("usage-log.jsonl", log.String())), "count as made now: 1")
+	stats := h.Serve().Call("get_tool_stats", nil).Structured
+	for _, tool := range []string{"a", "b"} {
+		wantEqual(t, stats.Get("tools."+tool+".lastUsed").Time().UTC().String(), "2025-01-02 00:00:00 +0000 UTC")
+	}
 }

@@ -109,3 +109,41 @@ func TestARewrittenNameUpdatesItsRegistration(t *testing.T) {
 	wantEqual(t, client.Call("toolhub_list", nil).Structured.Get("tools.#.name").Raw, `["big tool"]`)
 	testkit.Contains(t, h.Run("describe", "big tool"), "The second description")
 }
+
+func TestTheTwoRegisteringToolsKeepEachOthersFields(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t, nil)
+	h.Write("scripts/lint.sh", "# Check code.\ntrue")
+	client := h.Serve("--toolset", "core,toolhub,toolselect")
+	for _, name := range []string{"jest", "lint"} {
+		profile := func(strength string) {
+			client.Call("register_tool", object{"name": name, "description": "Checks", "category": name, "strengths": []string{strength}, "use_cases": []string{}})
+		}
+		profile("walrus")
+		client.Call("toolhub_register", object{"name": name, "description": "Checks the code", "skillMeta": object{"summary": "S", "when": name + "zugzwang"}})
+		wantEqual(t, client.Call("list_tools", object{"category": name}).Structured.Get("categories.*.0.strengths").Raw, `["walrus"]`)
+		testkit.Contains(t, found(client, "walrus"), name)
+		profile("narwhal")
+		wantEqual(t, client.Call("toolhub_search", object{"query": name + "zugzwang"}).Structured.Get("results.0.skillMeta.summary").Str, "S")
+		testkit.Lacks(t, found(client, "walrus"), name)
+	}
+	client.Call("toolhub_register", object{"name": "mocha", "description": "Runs the tests"})
+	h.Run("import", h.Write("old/tool-registry.json", `{"tools":{"mocha":{"description":"Other words","category":"old","useCases":["quokka"]}}}`))
+	testkit.Eventually(t, "the import shows", func() bool {
+		return client.Call("toolhub_search", object{"query": "quokka"}).Structured.Get("results.0.[type,description]").Raw == `["MCP_Server","Runs the tests"]`
+	})
+}
+
+func TestToolselectKeepsARegisteredName(t *testing.T) {
+	t.Parallel()
+	client := testkit.NewHome(t, nil).Serve("--toolset", "toolselect")
+	for _, c := range []struct{ tool, arguments, path string }{
+		{"register_tool", `{"name":"My 도구","description":"Deploys apps","category":"ops","strengths":[],"use_cases":[]}`, "tool"},
+		{"record_usage", `{"tool":"My 도구","task":"deploy","success":true}`, "name"},
+		{"recommend_tools", `{"task":"deploy apps"}`, "recommendations.0.tool"},
+		{"get_tool_stats", `{}`, "tools.My 도구.name"},
+		{"list_tools", `{}`, "categories.ops.0.name"},
+	} {
+		wantEqual(t, client.Call(c.tool, c.arguments).Structured.Get(c.path).Str, "My 도구")
+	}
+}

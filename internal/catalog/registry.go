@@ -16,6 +16,8 @@ type Registration struct {
 	AgentWritten bool            `json:"agentWritten,omitempty"`
 	// NotesOnly keeps it out of the catalog while the entry that it is about is gone.
 	NotesOnly bool `json:"notesOnly,omitempty"`
+	// Owns, if set, names the fields of Meta that it replaces. An earlier registration's others stay.
+	Owns []string `json:"-"`
 }
 
 // Registry is what people and agents have added to the catalog, or taken out of it.
@@ -27,4 +29,13 @@ type Registry struct {
 	Edges []Edge `json:"edges,omitempty"`
 	// Struck are edges that were removed although a file or an inference gives them.
 	Struck []Edge `json:"struck,omitempty"`
+}
+
+// GivenName is the name that a registration was made under, which always
+// resolves, and any other entry's Name.
+func (e *Entry) GivenName() string {
+	if e.Kind == KindRegistered {
+		return e.Spelled()
+	}
+	return e.Name
 }

@@ -112,10 +112,27 @@ func (f *folderSource) rescan(cfg *config.Config) {
 	f.listing.Faults = f.scan.Faults
 }
 
-// Rediscover reads the config, the folders and every server's lists again, and
-// gives what failed. Unlike Sync, it does not wait for the model.
-func (c *Crib) Rediscover(ctx context.Context) ([]catalog.Fault, error) {
+// Rediscover reads the config, the folders and the servers' lists again, and gives
+// what failed. Unlike Sync, it does not wait for the model. A limited token starts
+// only the servers that it could start by a call, and is told of no faults.
+func (c *Crib) Rediscover(ctx context.Context, caller catalog.Caller) ([]catalog.Fault, error) {
 	c.refresh(ctx)
 	c.RescanFiles()
-	return c.syncServers(ctx, func(Progress) {})
+	if caller.Patterns == nil {
+		return c.syncServers(ctx, func(Progress) {})
+	}
+	snapshot, err := c.Settled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	visible, reached := c.Visible(caller), map[string]bool{}
+	var syncing sync.WaitGroup
+	for _, entry := range snapshot.Entries {
+		if !reached[entry.Server] && slices.Contains(c.upstreams.kinds, entry.Kind) && visible(entry) {
+			reached[entry.Server] = true
+			syncing.Go(func() { _ = c.upstreams.pool.Sync(ctx, entry.Server) })
+		}
+	}
+	syncing.Wait()
+	return nil, ctx.Err()
 }

@@ -95,6 +95,11 @@ func (c *Crib) Register(ctx context.Context, caller catalog.Caller, registration
 			remove.Registrations = append(remove.Registrations, about()[name]...)
 		}
 		known := snapshot.Entry(name)
+		if known != nil && len(subjects) <= 1 {
+			for _, earlier := range about()[name] {
+				r = overlay.Amend(earlier, r)
+			}
+		}
 		if known != nil && known.Kind == catalog.KindRegistered {
 			r.Server, r.Name = known.Server, known.Tool // it may have been named by its rewritten name
 		}

@@ -18,14 +18,10 @@ func KeyOf(s *catalog.Snapshot, edge catalog.Edge) Key {
 // lastingName gives the spelling that will go on meaning the same entry: a bare
 // tool name may become ambiguous, and a registration may come to join a tool.
 func lastingName(s *catalog.Snapshot, name string) string {
-	found := s.Candidates(name)
-	switch {
-	case len(found) != 1:
-		return name
-	case found[0].Kind == catalog.KindRegistered:
-		return found[0].Spelled()
+	if found := s.Candidates(name); len(found) == 1 {
+		return found[0].GivenName()
 	}
-	return found[0].Name
+	return name
 }
 
 // Split sorts edges into those that are among others, and the rest.

@@ -70,7 +70,7 @@ func (a adapter) chainable(ctx context.Context, call catalog.Call) (catalog.Resu
 }
 
 func (a adapter) discover(ctx context.Context, call catalog.Call) (catalog.Result, error) {
-	if _, err := a.Rediscover(ctx); err != nil {
+	if _, err := a.Rediscover(ctx, call.Caller); err != nil {
 		return nil, err
 	}
 	return a.chainable(ctx, call)

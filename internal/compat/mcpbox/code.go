@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"toolcrib/internal/authored"
@@ -126,7 +127,7 @@ func (a adapter) deleteTool(ctx context.Context, in arguments) (reply, error) {
 func (a adapter) validateCode(ctx context.Context, in arguments) (reply, error) {
 	analysis, err := a.Analyse(ctx, in.Source)
 	answer := reply{"valid": true, "has_main": err == nil, "error": nil, "parameters": rows(schema.Params(analysis.Schema), func(p schema.Param) reply {
-		return reply{"name": p.Name, "type": p.TypeText()}
+		return reply{"name": p.Name, "type": cmp.Or(append(slices.DeleteFunc(p.Types, func(name string) bool { return name == "null" }), "any")...)}
 	})}
 	if errors.Is(err, authored.ErrNoMain) {
 		answer["message"] = catalog.Explain(err)

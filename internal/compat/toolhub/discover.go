@@ -46,7 +46,7 @@ func (a adapter) chainable(ctx context.Context, call catalog.Call) (catalog.Resu
 
 func (a adapter) discover(ctx context.Context, call catalog.Call) (catalog.Result, error) {
 	Follow(ctx, a.Crib)
-	faults, err := a.Rediscover(ctx)
+	faults, err := a.Rediscover(ctx, call.Caller)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ type metadata struct {
 func entryOf(e *catalog.Entry) entry {
 	meta := wire.AsObject(e.Meta)
 	shown := entry{
-		Name: nameOf(e), Type: typeOf(e), Description: e.Description, Notes: e.Notes, of: e,
+		Name: e.GivenName(), Type: typeOf(e), Description: e.Description, Notes: e.Notes, of: e,
 		MCPCli: meta.Get("mcpCli"), SkillMeta: meta.Get("skillMeta"), Instances: meta.Get("instances"), MCPCliPattern: meta.Get("mcpCliPattern"),
 		Metadata: metadata{Source: "vector-search", Kind: e.Kind, AgentWritten: e.AgentWritten},
 	}
@@ -56,14 +56,6 @@ func entryOf(e *catalog.Entry) entry {
 		shown.Signature = schema.Signature(e.Name, e.InputSchema)
 	}
 	return shown
-}
-
-// nameOf gives a registration the name that it was registered under, which always resolves.
-func nameOf(e *catalog.Entry) string {
-	if e.Kind == catalog.KindRegistered {
-		return e.Spelled()
-	}
-	return e.Name
 }
 
 func typeOf(e *catalog.Entry) string {
@@ -103,7 +95,10 @@ func (r record) registration() catalog.Registration {
 		"skillMeta.keywords", "skillMeta.summary", "skillMeta.when", "mcpCli.tools.#.name", "instances.#.name", "instances.#.alias", "usagePatterns.#.task") {
 		keywords = append(keywords, texts(found)...)
 	}
-	return catalog.Registration{Name: r.name, Description: r.description, Keywords: keywords, Meta: r.meta.JSON()}
+	return catalog.Registration{
+		Name: r.name, Description: r.description, Keywords: keywords, Meta: r.meta.JSON(),
+		Owns: []string{"type", "mcpCli", "skillMeta", "instances", "mcpCliPattern", graphText},
+	}
 }
 
 // skillEdges gives the edges that a skill's relatedTo stands for.

@@ -58,8 +58,8 @@ func (a adapter) list(ctx context.Context, call catalog.Call, arguments listArgu
 			continue
 		}
 		if matched++; matched > arguments.Offset && len(page) < limit {
-			page = append(page, listedEntry{nameOf(e), nameOf(e), kind, gjson.GetBytes(e.Meta, "mcpCli").Exists(), gjson.GetBytes(e.Meta, "skillMeta").Exists()})
-			fmt.Fprintf(&lines, "\n- %s (%s)", nameOf(e), kind)
+			page = append(page, listedEntry{e.GivenName(), e.GivenName(), kind, gjson.GetBytes(e.Meta, "mcpCli").Exists(), gjson.GetBytes(e.Meta, "skillMeta").Exists()})
+			fmt.Fprintf(&lines, "\n- %s (%s)", e.GivenName(), kind)
 		}
 	}
 	more := matched-len(page) > arguments.Offset

@@ -9,12 +9,13 @@ import (
 	"toolcrib/internal/wire"
 )
 
+// graphText is the key of Meta that holds the graph's text where that is not the description, and else true.
+const graphText = "graph"
+
 // merge gives the registration for an imported record, with what the other of
 // Tool Box's two files said of it, so that the order of import does not matter.
 // The registered description wins, and the graph's can still be searched.
 func merge(r record, existing []*catalog.Entry, fromGraph bool) catalog.Registration {
-	// The key holds the graph's text where that is not the description, and else true.
-	const graphText = "graph"
 	var old catalog.Entry
 	if len(existing) == 1 {
 		old = *existing[0]
@@ -46,8 +47,6 @@ func merge(r record, existing []*catalog.Entry, fromGraph bool) catalog.Registra
 	merged := r.registration()
 	slices.Sort(merged.Keywords)
 	merged.Keywords, merged.AgentWritten = slices.Compact(merged.Keywords), agentWritten
-	if old.Kind == catalog.KindRegistered && old.Server == "" {
-		merged.InputSchema, merged.OutputSchema = old.InputSchema, old.OutputSchema
-	}
+	merged.Owns = append(merged.Owns, "usagePatterns")
 	return merged
 }

@@ -63,7 +63,7 @@ func (a adapter) register(ctx context.Context, call catalog.Call, arguments regi
 // relink replaces the edges that an entry's relatedTo stood for.
 func (a adapter) relink(ctx context.Context, caller catalog.Caller, snapshot *catalog.Snapshot, old *catalog.Entry, edges []catalog.Edge) error {
 	if old != nil {
-		stale := registry.Without(snapshot, skillEdges(nameOf(old), old.Meta), edges)
+		stale := registry.Without(snapshot, skillEdges(old.GivenName(), old.Meta), edges)
 		stale = slices.DeleteFunc(stale, func(edge catalog.Edge) bool { return a.CheckEdges(ctx, caller, edge) != nil })
 		if _, err := a.UnlinkEdges(ctx, caller, stale...); err != nil {
 			return err

@@ -21,7 +21,7 @@ func (n neighbourhood) reach(name string, depth int, follow func(catalog.Edge) b
 	for _, edge := range n.Reach(name, depth, func(edge catalog.Edge) bool { return n.shown(n.Entry(edge.To)) && follow(edge) }) {
 		found, from := entryOf(n.Entry(edge.To)), edge.From
 		if e := n.Entry(from); e != nil {
-			from = nameOf(e)
+			from = e.GivenName()
 		}
 		found.Metadata.Source, found.Metadata.RelationFrom, found.Metadata.RelationType = "knowledge-graph", from, edge.Relation
 		reached = append(reached, found)

@@ -134,9 +134,17 @@ func register(ctx context.Context, c *crib.Crib, registry map[string]savedTool, 
 	var registrations []catalog.Registration
 	for _, name := range slices.Sorted(maps.Keys(registry)) {
 		r := registry[name].registration(name, cmp.Or(registry[name].Description, name))
-		if !slices.ContainsFunc(snapshot.Candidates(name), func(e *catalog.Entry) bool { return e.Meta != nil }) {
-			registrations = append(registrations, r)
+		found := snapshot.Candidates(name)
+		if slices.ContainsFunc(found, func(e *catalog.Entry) bool { return gjson.GetBytes(e.Meta, "category").Exists() }) {
+			continue
 		}
+		if len(found) == 1 && found[0].Meta != nil { // Tool Box's text stays, and this one is searched too
+			r.Description, r.Keywords = found[0].Notes, append(r.Keywords, r.Description)
+			if found[0].Kind == catalog.KindRegistered {
+				r.Description = found[0].Description
+			}
+		}
+		registrations = append(registrations, r)
 	}
 	meanings := map[string]int{}
 	for i, report := range reports {

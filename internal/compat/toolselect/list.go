@@ -33,7 +33,7 @@ func (a adapter) statsOf(ctx context.Context, caller catalog.Caller, name string
 		return toolStats{}, err
 	}
 	stats, err := a.crib.StatsOf(ctx, entry.Name)
-	return translate(entry.Name, stats), err
+	return translate(entry.GivenName(), stats), err
 }
 
 // shown gives the entries that a caller could be recommended, with their use.
@@ -58,7 +58,7 @@ func (a adapter) stats(ctx context.Context, call catalog.Call, args struct{ Tool
 	tools := map[string]toolStats{}
 	for _, entry := range entries {
 		if stats, used := usage[entry.Name]; used {
-			tools[entry.Name] = translate(entry.Name, stats)
+			tools[entry.GivenName()] = translate(entry.GivenName(), stats)
 		}
 	}
 	return catalog.JSONResult(map[string]any{"tools": tools, "total": len(tools)}), err
@@ -81,7 +81,7 @@ func (a adapter) list(ctx context.Context, call catalog.Call, args struct{ Categ
 			others[p.Category] = true
 			continue
 		}
-		categories[p.Category] = append(categories[p.Category], listed{entry.Name, search.Summary(entry), p.Strengths, p.UseCases, stats.Calls, stats.SuccessRate})
+		categories[p.Category] = append(categories[p.Category], listed{entry.GivenName(), search.Summary(entry), p.Strengths, p.UseCases, stats.Calls, stats.SuccessRate})
 		total++
 	}
 	answer := map[string]any{"categories": categories, "total": total}

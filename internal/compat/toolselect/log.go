@@ -47,11 +47,14 @@ func readLog(path string) (reports []crib.Report, notes []string, err error) {
 		return nil, nil, err
 	}
 	repeats := map[int64]int{}
-	number, skipped := 0, 0
+	number, skipped, undated := 0, 0, 0
 	for line := range strings.Lines(string(decodeLog(doc))) {
 		report, ok := parseLine(line)
 		switch number++; {
 		case ok:
+			if report.At.IsZero() {
+				undated++
+			}
 			// Lines that are the same are still different uses.
 			same := fingerprint(report.At.UnixMilli(), report.Tool, report.Task, report.Success)
 			report.ImportID = fingerprint(same, repeats[same])
@@ -61,6 +64,9 @@ func readLog(path string) (reports []crib.Report, notes []string, err error) {
 				notes = append(notes, fmt.Sprintf("%s:%d: skipped, as it is not a whole record with a tool and a success", path, number))
 			}
 		}
+	}
+	if undated > 0 {
+		notes = append(notes, fmt.Sprintf("%s: records with no timestamp in ISO 8601 count as made now: %d", path, undated))
 	}
 	if skipped > mostNotes {
 		notes = append(notes, fmt.Sprintf("%s: skipped %d more such lines", path, skipped-mostNotes))
@@ -114,8 +120,10 @@ func parseTime(value gjson.Result) time.Time {
 	if value.Type == gjson.Number {
 		return time.UnixMilli(value.Int())
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly} {
-		if at, err := time.Parse(layout, value.Str); err == nil {
+	const clock = "2006-01-02T15:04:05"
+	text := strings.Replace(strings.TrimSpace(value.Str), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, clock + "Z0700", clock + "Z07", clock, time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
 			return at
 		}
 	}

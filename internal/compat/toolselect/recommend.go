@@ -39,7 +39,7 @@ func (a adapter) recommend(ctx context.Context, call catalog.Call, args struct {
 	recommendations := []recommendation{}
 	for _, tip := range advice.Tips {
 		recommendations = append(recommendations, recommendation{
-			tip.Name, tip.Confidence, tip.Reason, priority(tip.Confidence), tip.Stats.SuccessRate, tip.Stats.Calls, tip.Signature,
+			tip.Entry.GivenName(), tip.Confidence, tip.Reason, priority(tip.Confidence), tip.Stats.SuccessRate, tip.Stats.Calls, tip.Signature,
 		})
 	}
 	return catalog.JSONResult(struct {

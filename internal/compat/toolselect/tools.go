@@ -64,7 +64,7 @@ func profileOf(entry *catalog.Entry) (p profile) {
 
 func (p profile) registration(name, description string) catalog.Registration {
 	return catalog.Registration{
-		Name: name, Description: description, Meta: catalog.JSON(p),
+		Name: name, Description: description, Meta: catalog.JSON(p), Owns: []string{"category", "strengths", "useCases"},
 		Keywords: slices.Concat(p.Strengths, p.UseCases, []string{p.Category}),
 	}
 }
@@ -85,7 +85,12 @@ func (a adapter) register(ctx context.Context, call catalog.Call, args struct {
 	} else if registered[0].Joined {
 		action = "notes added"
 	}
-	return catalog.JSONResult(map[string]any{"success": true, "tool": registered[0].Name, "action": action}), nil
+	entry, err := a.crib.Resolve(ctx, call.Caller, registered[0].Name)
+	name := args.Name // notes on a bare name may be about several tools
+	if err == nil {
+		name = entry.GivenName()
+	}
+	return catalog.JSONResult(map[string]any{"success": true, "tool": name, "action": action}), nil
 }
 
 func (a adapter) record(ctx context.Context, call catalog.Call, args struct {
