@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/testkit"
+	"toolcrib/internal/testkit/rogue"
 )
 
 func TestChainResult(t *testing.T) {
@@ -24,6 +25,7 @@ func TestChainResult(t *testing.T) {
 		{object, `,"outputPath":"$.list[0].id"`, `{"label":"CHAIN_RESULT"}`, "", `{"label":"a"}`},
 		{object, "", `{"rows":"CHAIN_RESULT","label":"CHAIN_RESULT"}`, `,"inputPath":"$.list[*].id"`, `{"rows":["a"],"label":"[\"a\"]"}`},
 		{object, "", `{"rows":"CHAIN_RESULT","label":"CHAIN_RESULT"}`, `,"inputPath":"$..id"`, `{"rows":["a"],"label":"a"}`},
+		{`[1]`, "", `{"rows":CHAIN_RESULT,"n":CHAIN_RESULT,"label":"CHAIN_RESULT"}`, `,"inputPath":"$[*]"`, `{"rows":[1],"n":1,"label":"[1]"}`},
 		{"Found: " + object, "", `{"n":CHAIN_RESULT}`, `,"inputPath":"z"`, `{"n":1.10}`},
 		{`[{'b': "O'B"}]`, `,"outputTransform":"sqlite→2d"`, `{"rows":"CHAIN_RESULT"}`, "", `{"rows":[["b"],["O'B"]]}`},
 	} {
@@ -92,4 +94,19 @@ func TestPrepare(t *testing.T) {
 	bad := client.Call("toolhub_prepare_chain", `{"mcpPath":[{"toolName":"sqlite_read_query","toolArgs":"{}"},{"toolName":"excel_write","toolArgs":"{}"}]}`)
 	want(t, "unknown", bad.Structured.Get("[chainValidation.valid,chainValidation.warnings.#,steps.0.recommendedTransform]").Raw, `[false,2,"sqlite→2d"]`)
 	f.wantCalls("", 0)
+}
+
+func TestALimitedTokenRediscoversOnlyItsServers(t *testing.T) {
+	t.Parallel()
+	own, other := rogue.Stdio(t, rogue.Options{}), rogue.Stdio(t, rogue.Options{})
+	h := testkit.NewHome(t, testkit.Map{"mcpServers": testkit.Map{"own": own.Entry, "other": other.Entry}})
+	h.Run("sync")
+	token := strings.TrimSpace(h.Run("token", "create", "limited", "--tools", "own__echo"))
+	client := testkit.Connect(t, h.ServeHTTP().Transport(token), nil)
+	before := len(own.Saw("tools/list"))
+	want(t, "the tools", client.Call("toolhub_discover", nil).Structured.Get("tools.#.name").Raw, `["own_echo"]`)
+	client.Call("discover_tools", nil)
+	if asked, spared := len(own.Saw("tools/list")), len(other.Saw("tools/list")); asked <= before || spared != before {
+		t.Errorf("after %d lists each, the token's server gave %d and the other %d", before, asked, spared)
+	}
 }

@@ -77,3 +77,23 @@ func TestPlanningLearns(t *testing.T) {
 	client.Call("run_chain", `{"steps":[{"tool":"latest_order","transform":"json->object"},{"tool":"track_parcel","arguments":{"order_id":{"$jq":".ref"}}}]}`)
 	want(t, "learned link", binding(), `["json->object","$step1.ref"]`)
 }
+
+func TestPlansUseWhatToolBoxKnewOfServers(t *testing.T) {
+	t.Parallel()
+	desk := rogue.Stdio(t, rogue.Options{Tools: deskTools}).Entry
+	h := testkit.NewHome(t, testkit.Map{"mcpServers": testkit.Map{"desk-a": desk, "desk-b": desk}})
+	h.Run("import", h.Write("graph.json", `{"entities":[{"name":"desk_a","type":"MCP_Server","description":"The bakery"},
+		{"name":"desk-b","type":"MCP_Server","description":"The florist"},{"name":"vault","type":"MCP_Server","description":"Storage"}],
+		"relations":[{"from":"desk-b","to":"desk_a","type":"OUTPUTS_TO"},{"from":"desk-b","to":"vault","type":"REQUIRES"}]}`))
+	client := h.Serve("--toolset", "toolhub")
+	for query, order := range map[string]string{
+		"read the memo of the bakery": `["desk-a__read_memo"]`, "read the memo of the florist": `["desk-b__read_memo"]`,
+	} {
+		want(t, query, client.Call("toolhub_build_chain", testkit.Map{"query": query}).Structured.Get("chain.executionOrder").Raw, order)
+	}
+	outline := client.Call("toolhub_execute", `{"query":"florist","execute":true}`)
+	want(t, "the outline", outline.Structured.Get("[executed,chain.steps,chain.executionOrder,chain.dataFlow.#.to]").Raw,
+		`[false,[],["vault","desk-b","desk_a"],["desk-b","desk_a"]]`)
+	testkit.Contains(t, outline.Text, "- vault: only described", "desk-a__send_sms")
+	testkit.Contains(t, client.Fail("toolhub_build_chain", `{"query":"sourdough"}`).Text, "toolhub_search")
+}

@@ -38,6 +38,7 @@ func TestControl(t *testing.T) {
 		`{"tool":"r__echo","for_each":"$inputs.n","if":"$item != 2","arguments":{"v":{"$jq":"$item"}}}`:                        `[{"v":1},null,{"v":3}]`,
 		`{"tool":"r__say","for_each":["a",5,"c"],"on_error":"continue","arguments":{"text":{"$jq":"$item"}}}`:                  `[{"text":"a"},null,{"text":"c"}]`,
 		`{"id":"a","tool":"r__die","if":"$inputs.absent"},{"tool":"r__echo","arguments":{"v":{"$jq":"$a"}}}`:                   `{"v":null}`,
+		`{"tool":"r__sleep","arguments":{"ms":150},"timeout":99},{"tool":"r__echo"}`:                                           `{}`,
 		`{"tool":"r__sleep","arguments":{"ms":99999},"timeout":"20ms","on_error":"continue"},{"tool":"r__echo"}`:               `{}`,
 		`{"tool":"r__say","arguments":{"text":"x","times":{"$jq":"$inputs.absent // null"}}}`:                                  `{"text":"x"}`,
 		`{"tool":"r__raw","arguments":` + printing(`[{'b': "O'B", 'a': None}]`) + `,"transform":"sqlite->2d"}`:                 `[["b","a"],["O'B",null]]`,
@@ -180,4 +181,27 @@ func TestDefinitionIsSmall(t *testing.T) {
 	if size == 0 || size > 1150 {
 		t.Errorf("run_chain's definition has %d bytes", size)
 	}
+}
+
+func TestTheCheckLooksThroughCallTool(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testkit.Map{"deny": []string{"r__wipe"}})
+	client := f.Serve()
+	for step, cause := range map[string]string{
+		`"call_tool","arguments":{"name":"r__sya"}`:                                "r__say",
+		`"call_tool","arguments":{"name":"r__wipe"}`:                               "denied by policy",
+		`"call_tool","arguments":{"name":"r__say","arguments":"{\"times\":1}"}`:    `"text" is required`,
+		`"call_tool","arguments":{"name":"r__say","text":"a"}`:                     `"text" must go inside`,
+		`"call_readonly_tool","arguments":{"name":"say","arguments":{"text":"a"}}`: "not known to be read-only",
+	} {
+		testkit.Contains(t, client.Fail("run_chain", `{"steps":[{"tool":"r__count"},{"tool":`+step+`}]}`).Text, "step 2", cause)
+	}
+	testkit.Contains(t, client.Fail("mcp_chain", `{"mcpPath":[{"toolName":"count"},{"toolName":"call_tool","toolArgs":{"name":"wipe"}}]}`).Text, "denied by policy")
+	f.wantCalls("count", 0)
+
+	client.Call("run_chain", `{"save_as":"s","steps":[{"tool":"call_tool","arguments":{"name":"say","arguments":{"text":{"$jq":"$inputs.word"}}}},
+		{"tool":"call_tool","arguments":{"name":{"$jq":"\"echo\""},"arguments":{"$jq":"."}}}]}`)
+	want(t, "the saved chain", client.Call("chains__s", `{"word":"hi"}`).Structured.Raw, `{"text":"hi"}`)
+	want(t, "its schema", client.Call("describe_tool", `{"name":"chains__s"}`).Structured.Get("inputSchema.properties.word.type").Str, "string")
+	testkit.Contains(t, client.Fail("run_chain", `{"save_as":"s","dry_run":true,"steps":[{"tool":"call_tool","arguments":{"name":"chains__s"}}]}`).Text, "recursion")
 }

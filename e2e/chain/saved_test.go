@@ -59,5 +59,9 @@ func TestChainFile(t *testing.T) {
 	want(t, "an mcpPath", f.Run("chain", "run", f.Write("p.json", `{"mcpPath":[{"toolName":"r_count","toolArgs":"{}"}]}`)), "1\n")
 	testkit.Contains(t, f.Fail("chain", "run", f.Write("f.json", `[{"tool":"r__fail","arguments":{"message":"boom"}}]`)), "boom", "--resume run_")
 	testkit.Contains(t, f.Fail("chain", "run", f.Write("b.json", "{\n\"steps\": [")), "b.json:2")
+	testkit.Contains(t, f.Run("chain", "run", "--dry-run", f.Write("p.json", `[{"toolName":"r_count","toolArgs":"{}"}]`)), "passed its check")
+	testkit.Contains(t, f.Fail("chain", "run", f.Write("d.json", `{"dryRun":true,"steps":[{"tool":"r__count"}]}`)), `Write "dry_run"`)
+	testkit.Contains(t, f.Fail("chain", "run", f.Write("i.json", `[{"id":"get-n","tool":"r__count"},{"tool":"r__echo","if":"$get-n"}]`)), "cannot read $get-n")
+	f.wantCalls("count", 1)
 	testkit.Contains(t, f.Fail("chain", "run", "nowhere.json"), "neither a file nor a saved chain")
 }

@@ -127,7 +127,7 @@ func (s *step) takesNull(param string) bool {
 
 // through sends a call through the door. A result that reports an error is an error.
 func (r *run) through(ctx context.Context, s *step, arguments json.RawMessage, place string) (catalog.Result, error) {
-	call := r.call.Nested(r.call.Name, s.entry.Name, arguments)
+	call := s.nested(r.call, s.entry.Name, arguments)
 	call.Peer = r.progress.peer(s)
 	bounded := context.WithValue(ctx, parentKey{}, &parent{
 		budget: r.budget, depth: len(call.Within), childID: r.journal.id + childSeparator + digest([]byte(place)), resumed: r.journal.resumed,

@@ -83,7 +83,7 @@ func (k *checker) admit(ctx context.Context, s *step) error {
 
 // reach admits a tool and, if it is a saved chain, every tool in that.
 func (k *checker) reach(ctx context.Context, s *step, tool string, within []string) (entry *catalog.Entry, height int, err error) {
-	entry, held, err := k.engine.door.Admit(ctx, k.call.Nested(k.call.Name, tool, nil))
+	entry, held, err := k.engine.door.Admit(ctx, s.nested(k.call, tool, nil))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -190,7 +190,7 @@ func (k *checker) arguments(ctx context.Context, s *step) {
 		k.fail(s, err)
 		return
 	}
-	if _, _, err := k.engine.door.Admit(ctx, k.call.Nested(k.call.Name, s.entry.Name, sample)); err != nil {
+	if _, _, err := k.engine.door.Admit(ctx, s.nested(k.call, s.entry.Name, sample)); err != nil {
 		k.fail(s, err)
 	}
 	var causes []string

@@ -17,11 +17,10 @@ import (
 )
 
 // A durable write costs a disk sync, more than a quick chain takes altogether.
-// So a run is stored only once it stops, or has lasted for storeAfter. Until
+// So a run is stored only once it stops, or has lasted for storeEvery. Until
 // then nobody can resume it, and so nothing can be repeated. From then on a call
 // that may write is recorded before it is made.
 const (
-	storeAfter = time.Second
 	// storeEvery is how far the stored results may lag.
 	storeEvery = 200 * time.Millisecond
 	// lease is how long a silent run counts as running.
@@ -88,7 +87,7 @@ func (j *journal) start(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.timer = time.AfterFunc(storeAfter, func() {
+	j.timer = time.AfterFunc(storeEvery, func() {
 		// A failure shows at the next call that may write, or at the end.
 		_ = j.write(ctx)
 		j.mu.Lock()

@@ -79,6 +79,9 @@ func (s *step) parseLegacy(fields wire.Object) (err error) {
 	} else if arguments[0] == '"' {
 		arguments = markBare(cmp.Or(strings.TrimSpace(wire.Text(arguments)), "{}"))
 	}
+	if arguments, err = s.lookThrough(arguments); err != nil {
+		return err
+	}
 	whole := string(arguments) == bareMark || wire.Text(arguments) == Placeholder
 	switch err := wire.Check(arguments); {
 	case err != nil || arguments[0] != '{' && !whole:
@@ -135,7 +138,7 @@ func (p *placeholder) fill(previous value, wanted schema.Param) (json.RawMessage
 		} else if structured := previous.untouched.Structured(); structured != nil && !wanted.Is("string") && accepts(wanted, typeOf(structured)) {
 			data = structured
 		}
-	} else if previous.sole != nil && !wanted.Is("array") && (len(wanted.Types) > 0 || !p.alone()) {
+	} else if p.unwraps(previous, wanted) {
 		data = previous.sole
 		text = value{json: data}.text()
 	}
@@ -149,6 +152,19 @@ func (p *placeholder) fill(previous value, wanted schema.Param) (json.RawMessage
 		return nil, tooLarge()
 	}
 	return wire.Quote(strings.Join(p.around, text)), nil
+}
+
+// unwraps reports whether a path's only match stands in for the list. That goes
+// by the path and the parameter, so that more matches never change a type unnoticed.
+func (p *placeholder) unwraps(previous value, wanted schema.Param) bool {
+	typed := len(wanted.Types) > 0
+	switch {
+	case previous.sole == nil || wanted.Is("array"):
+		return false
+	case previous.sought:
+		return typed || !p.alone()
+	}
+	return typed && p.alone() && !wanted.Is("string")
 }
 
 // take makes a step's value from its result. Here the text comes first, as it
@@ -212,8 +228,8 @@ func selectPath(ctx context.Context, path *jsonpath.Path, from value) (value, er
 			continue
 		}
 		v := value{json: selected}
-		if path.Search && gjson.GetBytes(selected, "#").Int() == 1 {
-			v.sole = selected[1 : len(selected)-1]
+		if path.List && gjson.GetBytes(selected, "#").Int() == 1 {
+			v.sole, v.sought = selected[1:len(selected)-1], path.Search
 		}
 		return v, err
 	}

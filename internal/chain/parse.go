@@ -2,6 +2,7 @@ package chain
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -39,7 +40,9 @@ type chain struct {
 type step struct {
 	position int // from 0
 	id, tool string
-	source   json.RawMessage
+	// relay is call_tool or call_readonly_tool, if the step names its tool through one.
+	relay  string
+	source json.RawMessage
 	// entry is set by the check.
 	entry *catalog.Entry
 
@@ -114,7 +117,7 @@ func parse(request Request) (*chain, error) {
 			return nil, s.blame(invalid("it must be an object"))
 		}
 		if err := parseStep(s, fields); err != nil {
-			return nil, s.blame(err)
+			return nil, s.blame(cmp.Or(c.unreadableID(source), err))
 		}
 		if earlier := c.step(s.id); earlier != nil {
 			return nil, s.blame(invalid("step %d has the same id", earlier.position+1))
@@ -125,6 +128,16 @@ func parse(request Request) (*chain, error) {
 		c.steps = append(c.steps, s)
 	}
 	return c, nil
+}
+
+// unreadableID explains $get-rows, which jq takes for a subtraction.
+func (c *chain) unreadableID(source json.RawMessage) error {
+	for _, earlier := range c.steps {
+		if !jq.IsName(earlier.id) && bytes.Contains(source, []byte("$"+earlier.id)) {
+			return invalid("jq cannot read $%s as a name", earlier.id).WithHint("Give that step an id of letters, digits and underscores.")
+		}
+	}
+	return nil
 }
 
 // step finds a step by id.
@@ -169,7 +182,9 @@ func (s *step) set(key string, value json.RawMessage) (err error) {
 		if value = unquoted(value); value[0] != '{' {
 			return mustBe("an object")
 		}
-		s.arguments, err = parseTemplate(value, jqHole)
+		if value, err = s.lookThrough(value); err == nil {
+			s.arguments, err = parseTemplate(value, jqHole)
+		}
 	case "transform":
 		if value[0] != '"' {
 			return mustBe("a transform's name")
@@ -193,6 +208,9 @@ func (s *step) set(key string, value json.RawMessage) (err error) {
 		timeout, err := config.ParseDuration(strings.Trim(string(value), `"`))
 		if s.timeout = time.Duration(timeout); err != nil {
 			return mustBe(`a time such as "30s", or a number of milliseconds`)
+		}
+		if value[0] != '"' && 0 < s.timeout && s.timeout < 100*time.Millisecond { // as in a server's entry, 30 can only mean seconds
+			s.timeout *= 1000
 		}
 	case "on_error":
 		if s.tolerant = text == "continue"; !s.tolerant && text != "stop" {

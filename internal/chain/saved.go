@@ -15,7 +15,6 @@ import (
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/store"
-	"toolcrib/internal/wire"
 )
 
 // Server is the first half of a saved chain's name in the catalog.
@@ -36,8 +35,12 @@ func EntryName(name string) string { return catalog.Name(Server, ShortName(name)
 // Tools names the tool of each of a saved chain's steps.
 func Tools(saved store.Chain) []string {
 	var tools []string
-	for _, tool := range gjson.GetBytes(saved.Steps, "#.tool").Array() {
-		tools = append(tools, tool.Str)
+	for _, step := range gjson.ParseBytes(saved.Steps).Array() {
+		tool := step.Get("tool").Str
+		if relays(tool) {
+			tool = cmp.Or(step.Get("arguments.name").Str, tool)
+		}
+		tools = append(tools, tool)
 	}
 	return tools
 }
@@ -174,7 +177,7 @@ func (c *chain) saved() store.Chain {
 	var steps []json.RawMessage
 	var tools []string
 	for _, s := range c.steps {
-		steps = append(steps, wire.AsObject(s.source).With("tool", wire.Quote(s.entry.Name)).JSON())
+		steps = append(steps, s.spelledOut())
 		tools = append(tools, catalog.Visible(s.entry.Name))
 	}
 	return store.Chain{

@@ -18,8 +18,10 @@ type value struct {
 	json json.RawMessage
 	// untouched is the call's result, unless something reshaped it.
 	untouched catalog.Result
-	// sole is the only match of a JSONPath search, whose value is a list all the same.
+	// sole is the only match of a JSONPath whose value is a list all the same.
 	sole json.RawMessage
+	// sought says that the path was meant to find one value.
+	sought bool
 }
 
 func null() value { return value{json: json.RawMessage("null")} }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/chain"
@@ -58,17 +59,34 @@ func newChainRunCommand() *cobra.Command {
 			}
 			return printResult(cmd, result, nil, false)
 		}
+		if request.Get("mcpPath") != nil {
+			return runMCPPath(cmd, c, request, flags, *asJSON)
+		}
 		for _, field := range wire.AsObject(catalog.JSON(flags)) {
 			request = request.With(field.Key, field.Value)
 		}
-		call := catalog.Call{Name: "run_chain", Caller: person(), Arguments: request.JSON()}
-		if request.Get("mcpPath") != nil {
-			call.Name = "toolhub_chain"
-		}
-		result, err := c.Call(cmd.Context(), call)
+		result, err := c.Call(cmd.Context(), catalog.Call{Name: "run_chain", Caller: person(), Arguments: request.JSON()})
 		return printChainEnd(cmd, result, err, *asJSON)
 	})
 	return cmd
+}
+
+// runMCPPath runs a file that was written for Tool Box or mcp-tool-chainer.
+func runMCPPath(cmd *cobra.Command, c *crib.Crib, file wire.Object, flags chain.Request, asJSON bool) error {
+	call := catalog.Call{Name: "toolhub_chain", Caller: person(), Arguments: file.JSON()}
+	if flags.SaveAs != "" || flags.Inputs != nil {
+		return catalog.Errorf(catalog.Invalid, "an mcpPath takes no inputs, and cannot be saved").WithHint(`Write it as "steps"; docs/chains.md shows how.`)
+	}
+	if !flags.DryRun && flags.Resume == "" {
+		result, err := c.Call(cmd.Context(), call)
+		return printChainEnd(cmd, result, err, asJSON)
+	}
+	flags.Steps, flags.MCPPath = file.Get("mcpPath"), true
+	answer, err := c.RunChain(cmd.Context(), call, flags)
+	if err != nil {
+		return reportStoppedChain(cmd, err, asJSON)
+	}
+	return printChainEnd(cmd, answer.Reply(), nil, asJSON)
 }
 
 // readChain gives the request in a file or, where there is no such file, of a saved chain.
@@ -91,7 +109,11 @@ func readChain(cmd *cobra.Command, c *crib.Crib, name string) (request wire.Obje
 		return nil, "", err
 	}
 	if data = document.Root.JSON(); data[0] == '[' {
-		data = wire.Object{}.With("steps", data).JSON()
+		key := "steps"
+		if gjson.GetBytes(data, "0.toolName").Exists() {
+			key = "mcpPath"
+		}
+		data = wire.Object{}.With(key, data).JSON()
 	}
 	if request, err = wire.ParseObject(data); err != nil {
 		err = catalog.Errorf(catalog.Invalid, "%s holds no chain", name).WithHint(`Write {"steps": [{"tool": "…", "arguments": {…}}]}.`)

@@ -1,9 +1,13 @@
 package crib
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/chain/plan"
@@ -31,7 +35,8 @@ func (c *Crib) PlanChain(ctx context.Context, caller catalog.Caller, request Pla
 	}}
 	planner.Rank = func(ctx context.Context, task string, phrases []string) ([][]plan.Match, error) {
 		ranking, err := c.finder.engine.Search(ctx, snapshot, search.Query{
-			Text: task, Steps: phrases, Limit: 1, Visible: visible, Wanted: planner.Usable, Direct: true,
+			Text: task, Steps: phrases, Limit: 1, Visible: visible, Direct: true,
+			Wanted: func(e *catalog.Entry) bool { return planner.Usable(e) || DescribesServer(e) },
 		})
 		if err != nil {
 			return nil, err
@@ -42,8 +47,16 @@ func (c *Crib) PlanChain(ctx context.Context, caller catalog.Caller, request Pla
 		}
 		matches := make([][]plan.Match, len(phrases))
 		for i, intent := range intents {
+			var servers []plan.Match
 			for _, match := range intent.Matches {
-				matches[i] = append(matches[i], plan.Match{Entry: snapshot.Entry(match.Entry.Name), Score: float64(match.Score)})
+				if m := (plan.Match{Entry: snapshot.Entry(match.Entry.Name), Score: float64(match.Score)}); planner.Usable(m.Entry) {
+					matches[i] = append(matches[i], m)
+				} else {
+					servers = append(servers, m)
+				}
+			}
+			if servers != nil {
+				favour(matches[i], servers)
 			}
 		}
 		return matches, nil
@@ -59,6 +72,29 @@ func (c *Crib) PlanChain(ctx context.Context, caller catalog.Caller, request Pla
 		return nil, storeError(err)
 	}
 	return planner.Plan(ctx, request.Task, request.Steps)
+}
+
+// DescribesServer reports whether an entry is what Tool Box registers for a whole server.
+func DescribesServer(e *catalog.Entry) bool {
+	return e.Kind == catalog.KindRegistered && gjson.GetBytes(e.Meta, "type").Str == "MCP_Server"
+}
+
+// IsToolOf reports whether a tool is of the server that a registration describes.
+func IsToolOf(tool, server *catalog.Entry) bool {
+	return strings.ReplaceAll(tool.Server, "-", "_") == strings.ReplaceAll(server.Tool, "-", "_")
+}
+
+// favour raises the tools of the servers whose descriptions fit, which is all that
+// tells two servers of one program apart. A tool that does not fit gains next to nothing.
+func favour(tools, servers []plan.Match) {
+	for _, server := range servers {
+		for i, tool := range tools {
+			if IsToolOf(tool.Entry, server.Entry) {
+				tools[i].Score *= 1 + max(0, server.Score)
+			}
+		}
+	}
+	slices.SortStableFunc(tools, func(a, b plan.Match) int { return cmp.Compare(b.Score, a.Score) })
 }
 
 func hasParameters(e *catalog.Entry) bool {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/chain"
 	"toolcrib/internal/store"
+	"toolcrib/internal/wire"
 )
 
 type chains struct{ engine *chain.Engine }
@@ -58,6 +60,9 @@ func (c *Crib) openChains(context.Context) error {
 		},
 		Toolset: CoreToolset,
 		Run: Typed(func(ctx context.Context, call catalog.Call, request chain.Request) (catalog.Result, error) {
+			if err := refuseMisspelt(call.Arguments); err != nil {
+				return nil, err
+			}
 			answer, err := c.RunChain(ctx, call, request)
 			if err != nil {
 				return nil, err
@@ -65,6 +70,18 @@ func (c *Crib) openChains(context.Context) error {
 			return answer.Reply(), nil
 		}),
 	})
+	return nil
+}
+
+// refuseMisspelt keeps "dryRun" from being passed over, and the chain from
+// running in earnest. Other keys pass, so that a plan or a shown chain can be sent whole.
+func refuseMisspelt(arguments json.RawMessage) error {
+	meant := map[string]string{"dryrun": "dry_run", "saveas": "save_as", "input": "inputs", "runid": "resume"}
+	for _, field := range wire.AsObject(arguments) {
+		if key := meant[strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(field.Key))]; key != "" && key != field.Key {
+			return catalog.Errorf(catalog.Invalid, "%q is not an argument of run_chain", field.Key).WithHint("Write %q. No step was run.", key)
+		}
+	}
 	return nil
 }
 

@@ -1,8 +1,10 @@
 package jsonpath
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	rfc "github.com/theory/jsonpath"
@@ -115,9 +117,18 @@ func (p *Path) selector(part string) (selector, error) {
 		p.Search = true
 		return filtered(standard, strings.Contains(part, "$")), nil
 	default:
-		p.List = true
+		p.List = p.List || !takesOne(part)
 		return sliced(standard), nil
 	}
+}
+
+// takesOne reports whether a slice is one wide. jsonpath-plus has no negative
+// index, so [-1:] is how its users ask for the last element.
+func takesOne(slice string) bool {
+	from, to, _ := strings.Cut(strings.ReplaceAll(slice, " ", ""), ":")
+	start, badStart := strconv.Atoi(cmp.Or(from, "0"))
+	end, badEnd := strconv.Atoi(cmp.Or(to, "0"))
+	return badStart == nil && badEnd == nil && end == start+1
 }
 
 func sliced(slice spec.Selector) selector {

@@ -72,7 +72,12 @@ func (a adapter) build(ctx context.Context, call catalog.Call, args buildArgumen
 	case args.Query == "":
 		return nil, catalog.Errorf(catalog.Invalid, `give "query" or "mcpPath"`).WithHint(`"query" is the task in words.`)
 	default:
-		if b.Plan, err = a.PlanChain(ctx, call.Caller, crib.PlanRequest{Task: args.Query}); err != nil {
+		if b.Plan, err = a.PlanChain(ctx, call.Caller, crib.PlanRequest{Task: args.Query}); catalog.CodeOf(err) == catalog.NotFound {
+			if err := a.outline(ctx, call.Caller, args.Query, b); err != nil {
+				return nil, err
+			}
+			return catalog.Reply{Text: b.describeOutline(), Structured: b}.Result(), nil
+		} else if err != nil {
 			return nil, err
 		}
 		b.translate(wire.AsObject(args.Inputs))
