@@ -31,7 +31,7 @@ func (a adapter) codeTools() []crib.Tool {
 				"and is a draft until you call mcpbox_request_publish and a person approves it.",
 			serverID, param{"name*", "string", "Lower-case letters, digits and underscores."}, param{"python_code*", "string", codeGuide},
 			description, declared, timeout),
-			"write a new tool", "author a Python tool", "build a missing tool", "make my own custom tool"),
+			"write a tool", "author a Python tool", "build a missing tool", "make a tool", "add a custom tool"),
 		define("update_tool", writes, a.updateTool,
 			"Edit an authored tool. A change of code, name, description or declared tools needs review; the approved version serves meanwhile.",
 			toolID, param{"name", "string", "A new name."}, description, param{"python_code", "string", "The whole new code."},
