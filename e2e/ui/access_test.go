@@ -62,6 +62,9 @@ func TestReplicasShareLoginsAndTheThrottle(t *testing.T) {
 	for _, page := range everyHomesPages {
 		v.get(page).is(http.StatusOK)
 	}
+	v.post("/servers", "add", "text", `{"command": "one", "disabled": true}`, "name", "shared").is(http.StatusOK)
+	version := v.get("/servers/shared/edit").field("version")
+	v.post(second.URL+"/servers/shared/edit", "save", "version", version, "entry", `{"command": "two", "disabled": true}`).leadsTo("/servers/shared")
 	v.postBare(second.URL+"/logout", "do", "log-out", "csrf", v.get("/settings").field("csrf")).leadsTo("/login")
 	v.get("/").leadsTo("/login?next=%2F")
 

@@ -76,7 +76,7 @@ func TestAnEditedToolIsListedAsApprovedAndCanBeRevoked(t *testing.T) {
 	s.manage("start_server", object{"server_id": server})
 
 	edit("third")
-	testkit.Lacks(t, v.get("/approvals/"+id).is(http.StatusOK, "third", "Version 2 stays approved").body, "The requester says")
+	testkit.Lacks(t, v.get("/approvals/"+id).is(http.StatusOK, "Version 2 stays approved").body, "The requester says")
 	s.Run("reject", id, "--reason", "No.")
 	listed := v.get("/approvals?show=approved").is(http.StatusOK, "shop__price", "second", "a newer version is rejected")
 	testkit.Lacks(t, listed.body, "third")

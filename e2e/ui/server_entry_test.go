@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
 	"toolcrib/internal/testkit"
@@ -45,7 +46,7 @@ func TestAServersEntryIsEditedWithoutShowingItsSecrets(t *testing.T) {
 		}
 	}
 	before := s.configuredServer("workshop")
-	save(strings.Replace(shown, `"mistyped"`, `"mistyped`, 1), "entry:3:")
+	save(strings.Replace(shown, `"mistyped"`, `"mistyped`, 1), "Line 3:")
 	save(strings.Replace(shown, `"cwd"`, `"folder"`, 1), "folder")
 	save(strings.Replace(shown, `"--token"`, `"[hidden 4]"`, 1), `[hidden 4] does not stand for a value of "args"`)
 	save(strings.Replace(shown, "mistyped", "still-mistyped", 1), "The entry is saved.", "still-mistyped")
@@ -68,4 +69,24 @@ func TestAServersEntryIsEditedWithoutShowingItsSecrets(t *testing.T) {
 	v := s.loggedInVisitor()
 	testkit.Lacks(t, v.get("/activity/audit").is(http.StatusOK, "edit server workshop").body, secrets...)
 	v.get("/servers/absent/edit").is(http.StatusNotFound)
+}
+
+func TestAServerThatLacksASecretComesFirstAndAsksForIt(t *testing.T) {
+	locked := demoServer(t)
+	locked["env"] = object{"PIN": "${secret:PIN}"}
+	home := testkit.NewHome(t, object{"mcpServers": object{"a": demoServer(t), "locked": locked}})
+	home.Try("", "sync")
+	s := serveHome(home)
+	b := s.loggedInTab()
+	b.open("/servers")
+	run(b, chromedp.Click(b.need(".head a.primary")))
+	testkit.Eventually(t, "the form has the focus", func() bool { return b.has("[name=text]:focus") && evaluate[string](b, "location.hash") == "" })
+	b.fill("[name=text]", "{}")
+	b.press("add")
+	b.need("form #failure:focus")
+	b.follow("#states a")
+	b.shows("the secret PIN is not set")
+	b.fill("li input[type=password]", "s3cret-value")
+	b.press("set-secret")
+	s.agent.Call("locked__current_time", nil)
 }

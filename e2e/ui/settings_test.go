@@ -26,7 +26,9 @@ func TestSettingsTakeEffectAndKeepTheRest(t *testing.T) {
 
 	const days = "settings.log_retention_days"
 	v.post("/settings", "save", days, "a week", "was."+days, "30").is(http.StatusUnprocessableEntity, "whole number", `value="a week"`)
-	v.post("/settings", "save", days, "-4", "was."+days, "30").is(http.StatusUnprocessableEntity, "log_retention_days", `value="-4"`)
+	v.post("/settings", "save", days, "-4", "was."+days, "30").is(http.StatusUnprocessableEntity, "Days of logs: ", `value="-4"`)
+	refused := v.post("/settings/policy", "save", "policy.allow", "@typo", "was.policy.allow", "")
+	testkit.Lacks(t, refused.is(http.StatusUnprocessableEntity, "Allow: ", "@typo</textarea>").body, "config.json")
 
 	token := v.post("/settings/tokens", "create", "name", "laptop", "tools", "workshop__count_*").is(http.StatusOK).find(`whole">([^<]+)<`)
 	remote := testkit.Connect(t, s.ServeHTTP().Transport(token), nil)
@@ -50,7 +52,7 @@ func TestAnExportIsImportedElsewhere(t *testing.T) {
 		_ = form.Close()
 		return v.send(http.MethodPost, "/settings/data", form.FormDataContentType(), body.String())
 	}
-	upload(`{"unknown": 1}`).is(http.StatusUnprocessableEntity, "setup.json")
+	testkit.Lacks(t, upload(`{"unknown": 1}`).is(http.StatusUnprocessableEntity, "setup.json").body, ".upload-")
 	upload(export).is(http.StatusOK, "workshop")
 	s.agent.Call("workshop__current_time", nil)
 }

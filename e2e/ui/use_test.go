@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/testkit"
@@ -38,8 +39,8 @@ func TestFromAnEmptyHomeToTheFirstCall(t *testing.T) {
 	b.fill("#arg0", "2024-02-01")
 	b.press("try")
 	b.shows("Invalid arguments for workshop__days_between")
-	b.fill("#arg1", "2024-03-01")
-	b.press("try")
+	run(b, chromedp.SendKeys(b.need("#arg1"), "2024-03-01"))
+	b.navigate(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
 	if got := evaluate[string](b, `document.querySelector(%q).textContent`, b.need("#outcome .output")); got != "29" {
 		t.Errorf("the result is %q", got)
 	}
@@ -123,6 +124,8 @@ func TestEdgesAreAddedWalkedAndRemoved(t *testing.T) {
 	if got := b.value("[name=entry]"); got != "workshop__generate_password" {
 		t.Errorf("the picture is of %s", got)
 	}
+	b.open("/graph?entry=SHA")
+	b.follow(".hubs a")
 	b.press("unlink")
 	testkit.Lacks(t, s.Run("describe", "workshop__sha256"), "workshop__generate_password")
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -58,8 +59,7 @@ func (c *Crib) EditServer(ctx context.Context, who, name, version, text string) 
 	if err != nil {
 		return err
 	}
-	var server config.Server
-	if err := c.EditConfig(ctx, who, "edit server "+name, func(doc []byte) ([]byte, error) {
+	return c.EditConfig(ctx, who, "edit server "+name, func(doc []byte) ([]byte, error) {
 		entry, err := read(doc)
 		if err != nil {
 			return nil, err
@@ -67,7 +67,8 @@ func (c *Crib) EditServer(ctx context.Context, who, name, version, text string) 
 		if entry.Version != version {
 			return nil, ErrEntryChanged
 		}
-		if server, err = entry.edited(name, text); err != nil {
+		server, err := entry.edited(name, text)
+		if err != nil {
 			return nil, err
 		}
 		if doc, err = config.Set(doc, server, config.ServersKey, name); err != nil {
@@ -82,13 +83,7 @@ func (c *Crib) EditServer(ctx context.Context, who, name, version, text string) 
 				WithHint("Check that it does not start this toolcrib itself, or edit the config file.")
 		}
 		return doc, nil
-	}); err != nil {
-		return err
-	}
-	for _, key := range server.Secrets() {
-		_ = c.DeclareSecret(ctx, name, key, "Named in the server's entry") // it may be there already
-	}
-	return nil
+	})
 }
 
 // entryReader asks the database beforehand, since what it gives may run inside a transaction.
@@ -153,13 +148,16 @@ func hideCredentials(name string, server config.Server, known *secret.Redactor) 
 			})
 		})
 	}
-	entry.Text = string(pretty.Pretty(parsed.Root.JSON()))
+	entry.Text = string(pretty.PrettyOptions(parsed.Root.JSON(), &pretty.Options{Indent: "  "}))
 	return entry, nil
 }
 
 // edited reads an edit of the entry's text, and puts back what its marks stand for.
 func (e ServerEntry) edited(name, text string) (config.Server, error) {
-	parsed, err := config.ParseJSON("entry", []byte(text))
+	parsed, err := jsonc.Parse([]byte(text))
+	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
+		err = catalog.Errorf(catalog.Invalid, "line %d: %s", syntax.Line, syntax.Cause).WithHint("Correct that line. The entry is JSON.")
+	}
 	if err != nil {
 		return config.Server{}, err
 	}

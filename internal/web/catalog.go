@@ -72,11 +72,15 @@ func serveNames(r *request) error {
 	if err != nil {
 		return err
 	}
-	names, part := []string{}, strings.ToLower(r.query("q"))
+	return r.sendJSON(namesWith(snapshot, r.query("q"), most))
+}
+
+func namesWith(snapshot *catalog.Snapshot, part string, most int) []string {
+	names, part := []string{}, strings.ToLower(part)
 	for _, entry := range snapshot.Entries {
 		if len(names) < most && strings.Contains(strings.ToLower(entry.Name), part) {
 			names = append(names, entry.Name)
 		}
 	}
-	return r.sendJSON(names)
+	return names
 }

@@ -42,6 +42,14 @@ func runOf(stored store.ChainRun) run {
 	return r
 }
 
+// Tools tells apart the runs of chains that have no name.
+func (r run) Tools() (names []string) {
+	for _, step := range r.Steps {
+		names = append(names, step.Tool)
+	}
+	return names
+}
+
 // Share is a step's time as a part of the slowest one's.
 func (r run) Share(step chain.Trace) float64 { return step.MS / max(r.Longest, 0.001) }
 

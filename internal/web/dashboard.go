@@ -80,9 +80,7 @@ func (p *overviewPage) loadSources(r *request) error {
 		}
 	}
 	p.Servers, err = r.crib.Servers(r.ctx)
-	p.Troubled = slices.DeleteFunc(slices.Clone(p.Servers), func(s upstream.Status) bool {
-		return s.State != upstream.Failing && s.State != upstream.NeedsLogin
-	})
+	p.Troubled = troubled(p.Servers)
 	return err
 }
 

@@ -41,8 +41,11 @@ func (s *site) functions() template.FuncMap {
 		},
 		"sentence":      func(text string) string { return sentence(s.clean(text)) },
 		"words":         func(name any) string { return strings.ReplaceAll(s.clean(fmt.Sprint(name)), "_", " ") },
+		"nameParts":     func(name string) []string { return strings.SplitAfterN(s.clean(name), catalog.Separator, 2) },
+		"prose":         func(text string) string { return unindent(s.clean(strings.ReplaceAll(text, "\r\n", "\n"))) },
 		"join":          strings.Join,
 		"stamp":         func(t time.Time) verbatim { return verbatim(t.UTC().Format(time.RFC3339)) },
+		"past":          func(t time.Time) bool { return !t.IsZero() && t.Before(time.Now()) },
 		"percent":       func(share float64) string { return strconv.FormatFloat(math.Round(share*1000)/10, 'f', -1, 64) + "%" },
 		"ago":           ago,
 		"count":         count,
@@ -75,6 +78,22 @@ func escapeHidden(doc string) string {
 		}
 	}
 	return out.String()
+}
+
+// unindent takes away the margin that a description has from its server's source code.
+func unindent(text string) string {
+	lines := strings.Split(text, "\n")
+	var margin string
+	for _, line := range lines[1:] {
+		if rest := strings.TrimLeft(line, " \t"); rest != "" {
+			margin = strings.TrimSuffix(line, rest)
+			break
+		}
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimPrefix(line, margin)
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 // sentence gives an error's text a full stop, and a capital unless it starts with a name.

@@ -20,7 +20,7 @@ func graphPages() []page {
 type graphPage struct {
 	Relations, Origins, Depths []choice
 	Known                      []string
-	// Root is "" on the page that lists the Hubs.
+	// Without a Root the Hubs are listed, and for a part of a name the entries that have it.
 	Root    string
 	Missing bool
 	Picture picture
@@ -78,9 +78,16 @@ func loadGraph(r *request) (any, error) {
 	if candidates := snapshot.Candidates(p.Root); len(candidates) == 1 {
 		p.Root = candidates[0].Name
 	}
-	p.Missing = snapshot.Entry(p.Root) == nil
+	if p.Missing = snapshot.Entry(p.Root) == nil; p.Missing && degrees[p.Root] == 0 {
+		for _, name := range namesWith(snapshot, p.Root, pageLength) {
+			p.Hubs = append(p.Hubs, hub{name, degrees[name]})
+		}
+		return p, nil
+	}
 	p.Picture.Label, p.Picture.Diagram = "Relations of "+p.Root, draw.Neighbourhood(snapshot, p.Root, depth, keep)
-	p.Edges, p.Pager = pageOf(r, slices.DeleteFunc(slices.Concat(snapshot.From(p.Root), snapshot.To(p.Root)), func(e catalog.Edge) bool { return !keep(e) }))
+	edges := slices.DeleteFunc(slices.Concat(snapshot.From(p.Root), snapshot.To(p.Root)), func(e catalog.Edge) bool { return !keep(e) })
+	slices.SortStableFunc(edges, draw.ByOrigin)
+	p.Edges, p.Pager = pageOf(r, edges)
 	return p, nil
 }
 

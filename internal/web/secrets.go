@@ -1,6 +1,11 @@
 package web
 
-import "toolcrib/internal/crib"
+import (
+	"maps"
+	"slices"
+
+	"toolcrib/internal/crib"
+)
 
 // secretList is one server's secrets, or everyone's if Server is "".
 type secretList struct {
@@ -8,8 +13,18 @@ type secretList struct {
 	Secrets []crib.SecretInfo
 }
 
+// secretsOf also lists the keys that a server's entry names and nobody has set.
 func (r *request) secretsOf(server string) (secretList, error) {
 	secrets, err := r.crib.Secrets(r.ctx, server)
+	entries := r.crib.Config().Servers
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		for _, key := range entries[name].Secrets() {
+			listed := slices.ContainsFunc(secrets, func(s crib.SecretInfo) bool { return s.Server == name && s.Key == key })
+			if !listed && (server == "" || server == name) {
+				secrets = append(secrets, crib.SecretInfo{Server: name, Key: key, Description: "Named in the server's entry"})
+			}
+		}
+	}
 	return secretList{server, secrets}, err
 }
 

@@ -29,6 +29,7 @@ func loadServers(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	upstreams = slices.Concat(troubled(upstreams), slices.DeleteFunc(slices.Clone(upstreams), needsAPerson))
 	written, err := r.crib.Authored().Servers(r.ctx)
 	// A server's own fault is in its row.
 	faults := slices.DeleteFunc(slices.Clone(r.crib.Faults(r.ctx)), func(f catalog.Fault) bool {
@@ -39,6 +40,14 @@ func loadServers(r *request) (any, error) {
 		Authored  []authored.Server
 		Faults    []catalog.Fault
 	}{upstreams, written, faults}, err
+}
+
+func needsAPerson(s upstream.Status) bool {
+	return s.State == upstream.Failing || s.State == upstream.NeedsLogin
+}
+
+func troubled(servers []upstream.Status) []upstream.Status {
+	return slices.DeleteFunc(slices.Clone(servers), func(s upstream.Status) bool { return !needsAPerson(s) })
 }
 
 type serverPage struct {

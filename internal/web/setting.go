@@ -97,7 +97,7 @@ func saveSettings(r *request, settings []setting) (reply, error) {
 		}
 		said[i] = string(s.Key) + " = " + string(catalog.JSON(values[i]))
 	}
-	return reply{notice: "Saved."}, r.crib.EditConfig(r.ctx, r.who(), strings.Join(said, ", "), func(doc []byte) (_ []byte, err error) {
+	err := r.crib.EditConfig(r.ctx, r.who(), strings.Join(said, ", "), func(doc []byte) (_ []byte, err error) {
 		for i, s := range changed {
 			if doc, err = config.Set(doc, values[i], strings.Split(string(s.Key), ".")...); err != nil {
 				return nil, err
@@ -105,4 +105,18 @@ func saveSettings(r *request, settings []setting) (reply, error) {
 		}
 		return doc, nil
 	})
+	return reply{notice: "Saved."}, byLabel(err, changed)
+}
+
+// byLabel names the field that a mistake is in. The config names a line of a file that was never written.
+func byLabel(err error, settings []setting) error {
+	if err == nil {
+		return nil
+	}
+	for _, s := range settings {
+		if _, cause, found := strings.Cut(err.Error(), ": "+string(s.Key)+": "); found {
+			return catalog.Errorf(catalog.Invalid, "%s: %s", s.Label, cause).WithHint("Nothing was saved. Correct it, and save again.")
+		}
+	}
+	return err
 }

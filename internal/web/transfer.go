@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/clients"
@@ -63,7 +64,16 @@ func importFile(r *request) (_ reply, err error) {
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		return reply{}, err
 	}
-	return r.imported(transfer.Import(r.ctx, r.crib, path, transfer.Options{Who: r.who()}))
+	report, err := transfer.Import(r.ctx, r.crib, path, transfer.Options{Who: r.who()})
+	// The person knows the file by its own name.
+	byName := strings.NewReplacer(dir+string(filepath.Separator), "").Replace
+	for i, note := range report.Notes {
+		report.Notes[i] = byName(note)
+	}
+	if err != nil {
+		err = catalog.Errorf(catalog.CodeOf(err), "%s", byName(err.Error())).WithHint("%s", catalog.HintOf(err))
+	}
+	return r.imported(report, err)
 }
 
 func serveExport(r *request) error {

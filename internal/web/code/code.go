@@ -86,8 +86,15 @@ func Diff(before, after, language string) []Line {
 		same := before[done:edit.Start]
 		take(&current, same, "")
 		old = old[strings.Count(same, "\n"):]
+		first := len(lines)
 		take(&old, before[edit.Start:edit.End], Removed)
+		middle := len(lines)
 		take(&current, edit.New, Added)
+		if removed, added := lines[first:middle], lines[middle:]; len(removed) == len(added) {
+			for i := range removed {
+				markDifference(&removed[i], &added[i])
+			}
+		}
 		done = edit.End
 	}
 	return append(lines, current...)

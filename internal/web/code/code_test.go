@@ -11,12 +11,8 @@ import (
 func textOf(lines []Line, without Change) string {
 	var texts []string
 	for _, line := range lines {
-		var text strings.Builder
-		for _, span := range line.Spans {
-			text.WriteString(span.Text)
-		}
 		if line.Change != without {
-			texts = append(texts, text.String())
+			texts = append(texts, line.text())
 		}
 	}
 	return strings.Join(texts, "\n")
@@ -49,6 +45,20 @@ func TestOnlyChangedLinesAreMarked(t *testing.T) {
 func TestCodeDoesNotLookLikeAStringOrAComment(t *testing.T) {
 	want := []Span{{"s", `"#\""`}, {"", "; "}, {"k", "import"}, {"", " notional; "}, {"si", `f"{run()}"`}, {"", " "}, {"c", `# "done`}}
 	if got := Lines(`"#\""; import notional; f"{run()}" # "done`, "python")[0].Spans; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheChangeWithinALineIsMarked(t *testing.T) {
+	var got []string
+	for _, line := range Diff(`"to": "Send é on",`, `"to": "Send è and more on",`, "json") {
+		for _, span := range line.Spans {
+			if strings.HasSuffix(span.Class, differs) {
+				got = append(got, span.Text)
+			}
+		}
+	}
+	if want := []string{"é", "è and more"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

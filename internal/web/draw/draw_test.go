@@ -55,3 +55,14 @@ func TestBarsAreToScale(t *testing.T) {
 		t.Errorf("got %+v", chart)
 	}
 }
+
+func TestADeclaredEdgeIsDrawnAmongManyGuesses(t *testing.T) {
+	listing := catalog.Listing{Entries: []catalog.Entry{{Name: "hub"}, {Name: "zebra"}}}
+	for i := range 3 * mostBranches {
+		listing.Edges = append(listing.Edges, catalog.Edge{From: "hub", To: fmt.Sprint("guess", i), Relation: catalog.OutputsTo, Origin: catalog.Inferred})
+	}
+	listing.Edges = append(listing.Edges, catalog.Edge{From: "hub", To: "zebra", Relation: catalog.WorksWith, Origin: catalog.Declared})
+	if d := Neighbourhood(catalog.NewSnapshot(listing), "hub", 1, func(catalog.Edge) bool { return true }); d.Boxes[1].Name != "zebra" {
+		t.Errorf("the first neighbour is %s", d.Boxes[1].Name)
+	}
+}

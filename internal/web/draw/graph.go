@@ -62,6 +62,7 @@ func (s *side) branch(parent, level, most int) (y int, added bool) {
 	edges = slices.DeleteFunc(slices.Clone(edges), func(e catalog.Edge) bool {
 		return !s.keep(e) || level > 1 && s.far(e) == s.Boxes[0].Name
 	})
+	slices.SortStableFunc(edges, ByOrigin)
 	var heights []int
 	for i, edge := range edges[:min(len(edges), most+1)] {
 		box := Box{X: x, Name: s.far(edge), Label: s.far(edge), Note: strings.ToLower(strings.ReplaceAll(edge.Relation, "_", " "))}
@@ -92,6 +93,12 @@ func (s *side) branch(parent, level, most int) (y int, added bool) {
 		return 0, false
 	}
 	return (heights[0] + heights[len(heights)-1]) / 2, true
+}
+
+// ByOrigin puts what was declared, and then what was learned, before the guesses that a hub has dozens of.
+func ByOrigin(a, b catalog.Edge) int {
+	order := []catalog.Origin{catalog.Declared, catalog.Learned, catalog.Inferred}
+	return slices.Index(order, a.Origin) - slices.Index(order, b.Origin)
 }
 
 func (s *side) far(edge catalog.Edge) string {

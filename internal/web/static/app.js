@@ -127,6 +127,8 @@ document.addEventListener("submit", (event) => {
   if (form.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
   else if (form.getAttribute("method") === "post") form.ariaBusy = "true";
 });
+// A form's answer must open at its message, and not at the anchor that led to the form.
+addEventListener("hashchange", () => history.replaceState(null, "", location.pathname + location.search));
 addEventListener("pageshow", () => all("form").forEach((form) => (form.ariaBusy = null)));
 
 document.addEventListener("change", ({ target }) => {
@@ -135,6 +137,8 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
+  // In a box of several lines, Enter alone begins a line.
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) event.target.form.querySelector("button.primary").click();
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, textarea, select")) return;
   event.preventDefault();
   const search = document.querySelector("[type=search]");
