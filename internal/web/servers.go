@@ -33,7 +33,9 @@ func loadServers(r *request) (any, error) {
 	written, err := r.crib.Authored().Servers(r.ctx)
 	// A server's own fault is in its row.
 	faults := slices.DeleteFunc(slices.Clone(r.crib.Faults(r.ctx)), func(f catalog.Fault) bool {
-		return slices.ContainsFunc(upstreams, func(s upstream.Status) bool { return s.Name == f.Subject && s.Reason == f.Cause })
+		return slices.ContainsFunc(upstreams, func(s upstream.Status) bool {
+			return s.Name == f.Subject && (s.Reason == f.Cause || s.State == upstream.Unlisted && s.Hint == f.Hint)
+		})
 	})
 	return struct {
 		Upstreams []upstream.Status
