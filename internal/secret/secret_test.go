@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"html"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -34,6 +35,48 @@ func TestRedactsCommonEncodings(t *testing.T) {
 		got := r.Text(base64.StdEncoding.EncodeToString([]byte(user + value + "!")))
 		if !strings.Contains(got, secret.Mark) || len(got) > len(secret.Mark)+12 {
 			t.Errorf("basic auth for %s became %s", user, got)
+		}
+	}
+}
+
+func TestRedactsWhatIsEncodedTwice(t *testing.T) {
+	encoders := []func(string) string{
+		url.QueryEscape, html.EscapeString,
+		func(text string) string { return hex.EncodeToString([]byte(text)) },
+		func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
+		func(text string) string {
+			quoted, _ := json.Marshal(text)
+			return string(quoted[1 : len(quoted)-1])
+		},
+	}
+	r := secret.NewRedactor([]string{value})
+	for _, inner := range encoders {
+		for _, outer := range encoders {
+			if form := outer(inner(value)); r.Text("a "+form+" z") != "a [REDACTED] z" {
+				t.Errorf("%s became %s", form, r.Text(form))
+			}
+		}
+	}
+}
+
+func TestKeyOfSeveralLinesIsHiddenLineByLine(t *testing.T) {
+	const line = "MC4CAQAwBQYDK2VwBCIEIG5vdCBhIHJlYWwga2V5"
+	r := secret.NewRedactor([]string{"-----BEGIN KEY-----\r\n" + line + "\r\n-----END KEY-----"})
+	if got := r.Text("-----BEGIN KEY----- and " + line); got != "-----BEGIN KEY----- and [REDACTED]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPasswordsOnACommandLine(t *testing.T) {
+	for line, want := range map[string]string{
+		"-u|ann|-p|sesame": "sesame", "-P|open-sesame|--user|ann": "open-sesame", "-p|hunter2": "hunter2", "-p|P@ss/w0rd": "P@ss/w0rd",
+		"-pHunter2": "Hunter2", "-u|ann:hunter2": "hunter2", "--db-pw|sesame": "sesame", `-c|cd /srv; exec db --password 'open sesame'`: "open sesame",
+		"-u|ann|-p|5432": "", "run|-u|1000:1000|-p|127.0.0.1:80:80/tcp": "", "-u|node:node": "", "-u|server.py|-p|shop": "", "-u|https://a.example|-p|shop": "",
+		"-p|@scope/server@1.2": "", "-p|server@latest": "", "-p|server[cli]==1.2": "", "-p|python3.12": "", "-p|my-project-2": "", "-p|/srv/data": "",
+		"-port|80": "", "-path=/srv": "", "-p|--verbose": "", `-c|db --password "$PASSWORD"`: "",
+	} {
+		if got := strings.Join(slices.Compact(secret.InServer(config.Server{Args: strings.Split(line, "|")})), "|"); got != want {
+			t.Errorf("in %s found %q, want %q", line, got, want)
 		}
 	}
 }

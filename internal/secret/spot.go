@@ -22,13 +22,7 @@ func InServer(server config.Server) []string {
 			found = append(found, inValue(name, value)...)
 		}
 	}
-	flag := ""
-	for _, arg := range server.Args {
-		found = append(found, inArgument(flag, arg)...)
-		if flag = ""; strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") {
-			flag = arg
-		}
-	}
+	found = append(found, inArguments(server.Args)...)
 	if server.OAuth != nil && server.OAuth.ClientSecret != "" {
 		found = append(found, server.OAuth.ClientSecret)
 	}
@@ -49,18 +43,6 @@ func ToRedact(name string, server config.Server) (values []string) {
 		}
 	}
 	return values
-}
-
-func inArgument(flag, arg string) []string {
-	if strings.HasPrefix(arg, "-") {
-		flag = ""
-	}
-	found := inValue(flag, arg)
-	// --token=X, TOKEN=X after docker's -e, "Authorization: X" after --header.
-	if cut := strings.IndexAny(arg, "=:"); cut > 0 && !strings.ContainsAny(arg[:cut], "/ ") && !strings.HasPrefix(arg[cut:], "://") {
-		found = append(found, inArgument(arg[:cut], strings.TrimSpace(arg[cut+1:]))...)
-	}
-	return found
 }
 
 func inValue(name, value string) []string {
@@ -181,7 +163,7 @@ func SensitiveName(name string) bool {
 				return true
 			}
 		}
-		return slices.Contains([]string{"pat", "pass", "pwd", "sig", "signature", "bearer", "jwt"}, word)
+		return slices.Contains([]string{"pat", "pass", "pw", "pwd", "psk", "sig", "signature", "bearer", "jwt"}, word)
 	})
 }
 
