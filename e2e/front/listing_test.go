@@ -76,8 +76,8 @@ func TestBytesSurviveAndNoChildOutlivesTheInput(t *testing.T) {
 }
 
 func TestOnlyShowsOneServerAsItIs(t *testing.T) {
-	server := rogue.Stdio(t, rogue.Options{})
-	h := testkit.NewHome(t, object{"mcpServers": object{"r": server.Entry, "other": server.Entry}, "policy": object{"deny": []string{"r__die"}}})
+	server, other := rogue.Stdio(t, rogue.Options{}), rogue.Stdio(t, rogue.Options{})
+	h := testkit.NewHome(t, object{"mcpServers": object{"r": server.Entry, "other": other.Entry}, "policy": object{"deny": []string{"r__die"}}})
 	answers := piped(h, []string{"--only", "r"}, listLine, callLine(2, "fail", `{"message":"no paper"}`), callLine(3, "die", "{}"),
 		callLine(4, "other__echo", "{}"), callLine(5, "call_tool", `{"name":"other__echo"}`), callLine(6, "big", `{"bytes":100000}`))
 	testkit.Contains(t, answers[0].Raw, `"name":"rogue"`, "Misbehaves on purpose.")
@@ -88,6 +88,9 @@ func TestOnlyShowsOneServerAsItIs(t *testing.T) {
 	testkit.Contains(t, answers[5].Raw, "-32602")
 	if got := len(answers[6].Get("result.content.0.text").Str); got != 100000 {
 		t.Errorf("got %d bytes of a large result", got)
+	}
+	if other.Saw("start") != nil {
+		t.Error("another server was started")
 	}
 }
 

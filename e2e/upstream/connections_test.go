@@ -171,3 +171,22 @@ func TestRedirectKeepsCredentialsAtHome(t *testing.T) {
 	testkit.Contains(t, h.Fail("call", "away__count"), "redirects to")
 	wantCount(t, "requests elsewhere", elsewhere.Saw(""), 0)
 }
+
+func TestStreamThatNamesNoEndpoint(t *testing.T) {
+	t.Parallel()
+	// A Streamable HTTP server that sends pings on its own stream, in an entry that calls it SSE.
+	server := rogue.HTTP(t, rogue.Options{}, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodGet {
+				next.ServeHTTP(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = w.Write([]byte(`data: {"jsonrpc":"2.0","id":"beat","method":"ping"}` + "\n\n"))
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		})
+	})
+	server.Entry["type"], server.Entry["startupTimeout"] = "sse", "6s"
+	testkit.Contains(t, homeWith(t, server).Run("call", "r__count"), "1")
+}

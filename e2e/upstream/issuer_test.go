@@ -22,6 +22,8 @@ type issuer struct {
 	// lifetime is what it says of its tokens, in seconds. With down set it fails to refresh.
 	lifetime int
 	down     bool
+	// knows, if set, judges how a client presents itself.
+	knows func(*http.Request) bool
 }
 
 func (i *issuer) with(change func()) {
@@ -79,6 +81,10 @@ func (i *issuer) serve(w http.ResponseWriter, r *http.Request, base string) (adm
 }
 
 func (i *issuer) token(w http.ResponseWriter, r *http.Request, base string) {
+	if i.knows != nil && !i.knows(r) {
+		reply(w, http.StatusUnauthorized, object{"error": "unauthorized_client"})
+		return
+	}
 	good := oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) == i.challenge
 	if strings.HasPrefix(r.FormValue("grant_type"), "refresh") {
 		if i.down {

@@ -122,6 +122,20 @@ func TestNewToolIsFoundAndCallable(t *testing.T) {
 	})
 }
 
+func TestToolAddedWithoutNoticeIsCallable(t *testing.T) {
+	t.Parallel()
+	list := filepath.Join(t.TempDir(), "tools.json")
+	// The other server's name begins as this one's tools do.
+	c := testkit.NewHome(t, object{"mcpServers": object{
+		"r": rogue.Stdio(t, rogue.Options{ToolsFile: list}).Entry, "r__old": rogue.Stdio(t, rogue.Options{}).Entry,
+	}}).Serve()
+	c.Call("r__count", nil)
+	if err := os.WriteFile(list, []byte(`[{"name":"fresh"}]`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, c.Call("r__fresh", object{"mark": "here"}).Structured.Get("mark").Str, "here")
+}
+
 func TestIncludeAndExclude(t *testing.T) {
 	t.Parallel()
 	server := rogue.Stdio(t, rogue.Options{})

@@ -128,6 +128,23 @@ func TestTokenIsRenewedBeforeItExpires(t *testing.T) {
 	auth.want(t, 1, before+1)
 }
 
+func TestClientSecretIsPresentedAsTheIssuerWants(t *testing.T) {
+	t.Parallel()
+	for _, wanted := range []string{"header:shush id: form:", "header:shush id:crib form:", "header: id:crib form:shush"} {
+		auth := &issuer{lifetime: 3600, knows: func(r *http.Request) bool {
+			_, inHeader, _ := r.BasicAuth()
+			return "header:"+inHeader+" id:"+r.FormValue("client_id")+" form:"+r.FormValue("client_secret") == wanted
+		}}
+		server := rogue.HTTP(t, rogue.Options{}, auth.guard)
+		server.Entry["oauth"] = object{"clientId": "crib", "clientSecret": "shush"}
+		h := homeWith(t, server)
+		logIn(t, h, false)
+		auth.with(func() { auth.access = "" })
+		h.Run("call", "r__count")
+		auth.want(t, 1, 1)
+	}
+}
+
 func TestTokenGoesToNoOtherAddress(t *testing.T) {
 	t.Parallel()
 	h := homeWith(t, rogue.HTTP(t, rogue.Options{}, (&issuer{lifetime: 3600}).guard))

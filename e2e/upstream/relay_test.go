@@ -94,6 +94,29 @@ func TestQuestionsReachOnlyTheirOwnClient(t *testing.T) {
 	})
 }
 
+func TestQuestionOutlastsTheCallBesideIt(t *testing.T) {
+	t.Parallel()
+	for _, version := range []string{wire.LatestLegacy, wire.Modern} {
+		server, asking, sleeping := rogue.Stdio(t, rogue.Options{}), newGate(t), newGate(t)
+		asked, answer := make(chan bool), make(chan bool)
+		c := testkit.ConnectAs(t, homeWith(t, server).Stdio(), version, &mcp.ClientOptions{
+			ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+				asked <- true
+				<-answer
+				return &mcp.ElicitResult{Action: "decline"}, nil
+			},
+		})
+		// The server does not say whose question it is, and the later call ends first.
+		first, later := begin(c, server, "ask", object{"until": asking.path}), begin(c, server, "sleep", object{"until": sleeping.path})
+		asking.open()
+		<-asked
+		sleeping.open()
+		c.Call("r__sleep", object{"ms": 200})
+		close(answer)
+		testkit.Contains(t, (<-first).Text+(<-later).Text, "decline", "awake")
+	}
+}
+
 func TestSameRequestIDsAreNotCrossed(t *testing.T) {
 	t.Parallel()
 	site := homeWith(t, rogue.Stdio(t, rogue.Options{})).ServeHTTP("--no-auth")

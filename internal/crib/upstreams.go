@@ -3,8 +3,10 @@ package crib
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"toolcrib/internal/catalog"
@@ -13,6 +15,7 @@ import (
 	"toolcrib/internal/store"
 	"toolcrib/internal/upstream"
 	"toolcrib/internal/upstream/oauth"
+	"toolcrib/internal/wire"
 )
 
 type upstreams struct {
@@ -21,18 +24,20 @@ type upstreams struct {
 	logins *oauth.Keeper
 	// unsettled is signalled when the pool has something to catch up on.
 	unsettled chan struct{}
+	// credentials are each server's latest OAuth credentials, oldest first. vault.loading guards them.
+	credentials map[string][]string
 }
 
 func (c *Crib) openUpstreams(context.Context) error {
 	u := &c.upstreams
-	u.logins = &oauth.Keeper{Store: c.store, Key: c.Key, Protect: c.protect}
+	u.logins = &oauth.Keeper{Store: c.store, Key: c.Key, Protect: c.protectLogin}
 	u.pool = upstream.NewPool(upstream.Host{
-		Store: c.store, Expand: c.expandServer, Tokens: u.logins.Tokens, Redact: c.Redact,
+		Store: c.store, Expand: c.expandServer, Tokens: u.logins.Tokens, Redact: c.Redact, CheckPaths: c.refusePathsFromRoots,
 		// Through the watcher, so that it does not report this write a second time.
 		Changed: func() { c.refresh(c.life) },
 	})
 	u.pool.Configure(c.Config())
-	u.unsettled = make(chan struct{}, 1)
+	u.unsettled, u.credentials = make(chan struct{}, 1), map[string][]string{}
 	u.kinds = []catalog.Kind{catalog.KindTool, catalog.KindResource, catalog.KindPrompt}
 	u.list, u.run, u.absent = u.pool.Listing, c.runUpstream, c.serverTrouble
 	u.settle = func(ctx context.Context, name string) {
@@ -91,6 +96,39 @@ func (c *Crib) expandServer(name string, server config.Server) (config.Server, e
 	c.protect(secret.ToRedact(name, expanded)...)
 	return expanded, nil
 }
+
+// protectLogin is protect for tokens, which rotate: a server that stays up for
+// months must not keep every one that it has seen.
+func (c *Crib) protectLogin(server string, values ...string) {
+	const kept = 24
+	c.protect(values...)
+	c.vault.loading.Lock()
+	defer c.vault.loading.Unlock()
+	latest := append(slices.DeleteFunc(c.upstreams.credentials[server], func(v string) bool { return slices.Contains(values, v) }), values...)
+	expired := max(0, len(latest)-kept)
+	for _, value := range latest[:expired] {
+		delete(c.vault.seen, value)
+	}
+	c.upstreams.credentials[server] = latest[expired:]
+}
+
+// refusePathsFromRoots is refuseOwnPaths for a server that may read a relative path from its client's roots.
+func (c *Crib) refusePathsFromRoots(entry *catalog.Entry, arguments json.RawMessage, roots []string) error {
+	isOwn := c.guardFor(entry).From(roots).Check()
+	for quoted := range wire.Strings(arguments) {
+		if text := wire.Borrow(quoted); isOwn(text) {
+			return catalog.Errorf(catalog.Denied, "%q leads from one of the client's roots into toolcrib's own folders, which no upstream tool may touch", catalog.Clip(text, 300)).
+				WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
+		}
+	}
+	return nil
+}
+
+// ServeOnly is for a process that stands in for one upstream. It starts no other to list it.
+func (c *Crib) ServeOnly(server string) { c.upstreams.pool.ServeOnly(server) }
+
+// ServeOneClient is for a process that has a single client, whose roots its upstreams may then keep.
+func (c *Crib) ServeOneClient() (rootsChanged func()) { return c.upstreams.pool.ServeOneClient() }
 
 func (c *Crib) runUpstream(ctx context.Context, entry *catalog.Entry, call catalog.Call) (catalog.Result, error) {
 	call.Peer = c.redacting(call.Peer)

@@ -30,6 +30,7 @@ func newStandIn(c *crib.Crib, server string) (*standIn, error) {
 		return nil, catalog.Errorf(catalog.Invalid, "server %q is disabled", server).WithHint("Run: toolcrib server enable %s", server)
 	}
 	c.BeTransparent()
+	c.ServeOnly(server)
 	s := &standIn{crib: c, server: server}
 	s.watcher = newListWatcher(c, s.list)
 	s.watcher.follow(wire.MethodListTools, wire.MethodListPrompts, wire.MethodListResources, wire.MethodListTemplates)

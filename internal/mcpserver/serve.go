@@ -35,8 +35,9 @@ func ServeStdio(ctx context.Context, c *crib.Crib, options Options, in io.Reader
 		return err
 	}
 	defer offerPages(ctx, c, options.Pages)()
+	server := protocol.NewServer(service, protocol.Options{Info: serverInfo(), Log: c.Log, RootsChanged: c.ServeOneClient()})
 	c.Start()
-	return protocol.NewServer(service, protocol.Options{Info: serverInfo(), Log: c.Log}).ServeStdio(ctx, in, out)
+	return server.ServeStdio(ctx, in, out)
 }
 
 // ServeHTTP starts the crib and serves /mcp and the admin UI until ctx ends.

@@ -42,18 +42,23 @@ func (s *server) do(ctx context.Context, request client.Request, call catalog.Ca
 	if err := s.recheck(tool); err != nil {
 		return nil, err
 	}
-	_, reads := wire.NameOf(request.Method, request.Params)
-	if tool != nil {
-		reads = tool.ReadOnly
-	}
+	// Only a request that names a tool, a resource or a prompt can carry a question to every client.
+	_, named := wire.NameOf(request.Method, request.Params)
+	reads := named && (tool == nil || tool.ReadOnly)
 	for retried := false; ; retried = true {
 		l, err := s.acquire(ctx, need{call: true, peer: call.Peer})
 		if err != nil {
 			return nil, err
 		}
+		if named {
+			l.session.ShareRoots(ctx, call.Peer)
+		}
+		// Starting the server may have shown that the tool changed, and given it roots.
+		if err = s.recheck(tool); err == nil && tool != nil && l.session.Roots() != nil {
+			err = s.pool.host.CheckPaths(tool, call.Arguments, l.session.Roots())
+		}
 		var result json.RawMessage
-		// Starting the server may have shown that the tool changed.
-		if err = s.recheck(tool); err == nil {
+		if err == nil {
 			result, err = l.session.Do(ctx, request)
 		}
 		l.release()

@@ -42,7 +42,7 @@ func (p *Pool) lacksLists(ctx context.Context) bool {
 	records, err := p.host.Store.Servers(ctx)
 	return err != nil || slices.ContainsFunc(p.all(), func(s *server) bool {
 		settings := s.settings.Load()
-		return !settings.Disabled && !slices.ContainsFunc(records, func(r store.Server) bool { return r.Name == s.name && r.Listed == settings.digest })
+		return s.wantsLists(settings) && !slices.ContainsFunc(records, func(r store.Server) bool { return r.Name == s.name && r.Listed == settings.digest })
 	})
 }
 
@@ -60,9 +60,14 @@ func (p *Pool) prefetch(ctx context.Context) (fetches []*fetch) {
 	return fetches
 }
 
+func (s *server) wantsLists(under *settings) bool {
+	only := s.pool.only.Load()
+	return !under.Disabled && (only == nil || *only == s.name)
+}
+
 func (s *server) prefetch() *fetch {
 	settings, v := s.settings.Load(), s.view.Load()
-	if settings.Disabled || v.listed(settings) || v.failing(settings) && time.Since(v.record.FailedAt) < retryAfter {
+	if !s.wantsLists(settings) || v.listed(settings) || v.failing(settings) && time.Since(v.record.FailedAt) < retryAfter {
 		return nil
 	}
 	s.mu.Lock()
@@ -229,8 +234,9 @@ func (p *Pool) Missing(name string) error {
 // owner gives the server whose name begins an entry's, or nil.
 func (p *Pool) owner(name string) *server {
 	for _, s := range slices.Backward(p.all()) {
-		rewritten, _, _ := strings.Cut(catalog.Name(s.name, "x"), catalog.Separator)
-		if strings.HasPrefix(name, s.name+catalog.Separator) || strings.HasPrefix(name, rewritten+catalog.Separator) {
+		sample := catalog.Name(s.name, "x")
+		rewritten := sample[:strings.LastIndex(sample, catalog.Separator+"x")+1]
+		if strings.HasPrefix(name, s.name+catalog.Separator) || rewritten != "" && strings.HasPrefix(name, rewritten+"_") {
 			return s
 		}
 	}

@@ -181,7 +181,8 @@ func (l *link) connect(ctx context.Context) (*client.Session, error) {
 	l.expanded = launchDigest(expanded)
 	s.mu.Unlock()
 	options := client.Options{
-		Server: expanded, Name: fmt.Sprintf("server %q", s.name), Handshake: l.handshake, Log: s.log, Notice: l.notice,
+		Server: expanded, Name: fmt.Sprintf("server %q", s.name), Handshake: l.handshake, OneClient: s.pool.oneClient.Load(),
+		Log: s.log, Notice: l.notice,
 		Stderr: func(line string) { s.pool.logs.add(stream{server: s.name, stderr: true}, line) },
 	}
 	if expanded.URL != "" {
@@ -193,13 +194,16 @@ func (l *link) connect(ctx context.Context) (*client.Session, error) {
 // Recheck stops the servers whose config now expands to something else, as after a change of secrets.
 func (p *Pool) Recheck() {
 	for _, s := range p.all() {
-		if !s.running() {
+		s.mu.Lock()
+		links := slices.DeleteFunc(slices.Clone(s.links), func(l *link) bool { return l.expanded == "" || l.retired != "" })
+		s.mu.Unlock()
+		if len(links) == 0 {
 			continue
 		}
 		expanded, _ := s.expand(s.settings.Load()) // one that no longer expands has changed too
 		s.mu.Lock()
-		for _, l := range s.links {
-			if l.session != nil && l.expanded != launchDigest(expanded) {
+		for _, l := range links {
+			if l.expanded != launchDigest(expanded) {
 				l.retire("a secret that it uses changed")
 			}
 		}

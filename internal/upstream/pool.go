@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Host struct {
 	// Tokens gives the OAuth tokens of the server at a URL.
 	Tokens func(name, url string) client.Tokens
 	Redact func(text string) string
+	// CheckPaths refuses arguments that lead where no tool may go, if read from the roots that a client gave.
+	CheckPaths func(tool *catalog.Entry, arguments json.RawMessage, roots []string) error
 	// Changed is called after this process has changed what Listing gives.
 	Changed func()
 }
@@ -47,6 +50,9 @@ type Pool struct {
 
 	holdChanged atomic.Bool
 	transparent atomic.Bool
+	oneClient   atomic.Bool
+	// only names the one server whose lists are wanted, if there is one.
+	only atomic.Pointer[string]
 
 	loading sync.Mutex
 	// The servers' views are current while loaded has caught up with changes.
@@ -89,6 +95,26 @@ func (p *Pool) Configure(cfg *config.Config) {
 // BeTransparent has each client reach a server that speaks both protocol
 // generations in its own, even if that takes a second process.
 func (p *Pool) BeTransparent() { p.transparent.Store(true) }
+
+// ServeOnly keeps every other server from being started for its lists.
+func (p *Pool) ServeOnly(name string) { p.only.Store(&name) }
+
+// ServeOneClient says that all calls will be one client's, so a server may keep
+// its roots. Call rootsChanged when the client says that they have changed.
+func (p *Pool) ServeOneClient() (rootsChanged func()) {
+	p.oneClient.Store(true)
+	return func() {
+		for _, s := range p.all() {
+			s.mu.Lock()
+			for _, l := range s.links {
+				if l.session != nil {
+					l.session.RootsChanged()
+				}
+			}
+			s.mu.Unlock()
+		}
+	}
+}
 
 // Close stops every server, and returns when their processes are gone.
 func (p *Pool) Close() {

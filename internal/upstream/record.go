@@ -44,8 +44,7 @@ var errUnexpanded = errors.New("cannot start")
 func (s *server) expand(settings *settings) (config.Server, error) {
 	expanded, err := s.pool.host.Expand(s.name, settings.Server)
 	if err != nil {
-		hint := strings.Replace(catalog.HintOf(err), "secret set SERVER", "secret set "+s.name, 1)
-		return config.Server{}, catalog.Errorf(catalog.Unavailable, "server %q %w: %w", s.name, errUnexpanded, err).WithHint("%s", hint)
+		return config.Server{}, catalog.Errorf(catalog.Unavailable, "server %q %w: %w", s.name, errUnexpanded, err).WithHint("%s", catalog.HintOf(err))
 	}
 	return expanded, nil
 }

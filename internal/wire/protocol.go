@@ -46,17 +46,16 @@ const (
 
 // The methods of notifications.
 const (
-	NotifyInitialized         = "notifications/initialized"
-	NotifyCancelled           = "notifications/cancelled"
-	NotifyProgress            = "notifications/progress"
-	NotifyLog                 = "notifications/message"
-	NotifyToolsChanged        = "notifications/tools/list_changed"
-	NotifyPromptsChanged      = "notifications/prompts/list_changed"
-	NotifyResourcesChanged    = "notifications/resources/list_changed"
-	NotifyResourceUpdated     = "notifications/resources/updated"
-	NotifyRootsChanged        = "notifications/roots/list_changed"
-	NotifyElicitationComplete = "notifications/elicitation/complete"
-	NotifyListening           = "notifications/subscriptions/acknowledged"
+	NotifyInitialized      = "notifications/initialized"
+	NotifyCancelled        = "notifications/cancelled"
+	NotifyProgress         = "notifications/progress"
+	NotifyLog              = "notifications/message"
+	NotifyToolsChanged     = "notifications/tools/list_changed"
+	NotifyPromptsChanged   = "notifications/prompts/list_changed"
+	NotifyResourcesChanged = "notifications/resources/list_changed"
+	NotifyResourceUpdated  = "notifications/resources/updated"
+	NotifyRootsChanged     = "notifications/roots/list_changed"
+	NotifyListening        = "notifications/subscriptions/acknowledged"
 )
 
 // The keys of _meta.

@@ -15,7 +15,7 @@ import (
 const (
 	// databaseTime is how long a request waits for the database before it is refused.
 	databaseTime = 5 * time.Second
-	// recheckTime is how often the token of a request that is still open is looked up again.
+	// recheckTime is how often the token of a running call or an open stream is looked up again.
 	recheckTime = 500 * time.Millisecond
 )
 
@@ -37,13 +37,11 @@ func (l *Listener) serveMCP(w http.ResponseWriter, r *http.Request) {
 	access.Throttle = func(requests int) (time.Duration, error) {
 		return l.rates.take(caller.ID, requests, settings.Settings.MCPRateLimitRPM)
 	}
-	ctx, cancel := context.WithCancelCause(r.Context())
-	defer cancel(nil)
 	// A JWT runs out every few minutes, which should end a stream but not cut off a call.
 	if isStream := r.Method == http.MethodGet || r.Header.Get(wire.HeaderMethod) == wire.MethodListen; isStream || !isJWT(token) {
-		defer time.AfterFunc(recheckTime, func() { cancel(l.awaitRevocation(ctx, token)) }).Stop()
+		access.OnRevoked = func(stop func(error)) func() { return l.watchToken(token, stop) }
 	}
-	l.options.MCP.ServeHTTP(w, r.WithContext(ctx), access)
+	l.options.MCP.ServeHTTP(w, r, access)
 }
 
 func bearer(r *http.Request) string {
@@ -66,19 +64,26 @@ func (l *Listener) authenticate(ctx context.Context, token string) (catalog.Call
 	return l.gateway.Authenticate(ctx, token)
 }
 
-// awaitRevocation returns when ctx ends, or with the reason why an open
-// request's token is no longer good. A database that is down stops new requests,
+// watchToken calls stop once a token is no longer good. It is not tied to the
+// request, which a call may outlive. A database that is down stops new requests,
 // not those that were let in.
-func (l *Listener) awaitRevocation(ctx context.Context, token string) error {
-	for {
-		if _, err := l.authenticate(ctx, token); catalog.CodeOf(err) == catalog.Denied && ctx.Err() == nil {
-			return err
+func (l *Listener) watchToken(token string, stop func(cause error)) (unwatch func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	timer := time.AfterFunc(recheckTime, func() {
+		for ctx.Err() == nil {
+			if _, err := l.authenticate(ctx, token); catalog.CodeOf(err) == catalog.Denied && ctx.Err() == nil {
+				stop(err)
+				return
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(recheckTime):
+			}
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(recheckTime):
-		}
+	})
+	return func() {
+		timer.Stop()
+		cancel()
 	}
 }
 

@@ -3,6 +3,7 @@
 package listener
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"toolcrib/internal/catalog"
@@ -177,8 +177,5 @@ func (l *Listener) serveReadiness(w http.ResponseWriter, r *http.Request) {
 
 // publicURL is where the client believes that it is, with no slash at the end.
 func (l *Listener) publicURL(r *http.Request) string {
-	if public := l.gateway.Config().HTTP.PublicURL; public != "" {
-		return strings.TrimSuffix(strings.TrimSuffix(public, "/"), "/mcp")
-	}
-	return "http://" + r.Host
+	return cmp.Or(l.gateway.Config().HTTP.BaseURL(), "http://"+r.Host)
 }

@@ -17,6 +17,7 @@ import (
 	"toolcrib/internal/config"
 	"toolcrib/internal/mcpserver/protocol"
 	"toolcrib/internal/testkit"
+	"toolcrib/internal/wire"
 )
 
 // fakeGateway knows the tokens "ann" and "bob", and answers a request with its caller.
@@ -24,7 +25,8 @@ type fakeGateway struct {
 	protocol.Service
 	settings      *config.Config
 	down, revoked atomic.Bool
-	waiting       chan bool
+	// The method "wait" tells waiting that it runs, and stopped that it was stopped.
+	waiting, stopped, released chan bool
 }
 
 func (g *fakeGateway) Config() *config.Config { return g.settings }
@@ -46,9 +48,27 @@ func (g *fakeGateway) Authenticate(ctx context.Context, token string) (catalog.C
 func (g *fakeGateway) Handle(ctx context.Context, r *protocol.Request) (json.RawMessage, error) {
 	if r.Method == "wait" {
 		g.waiting <- true
-		<-ctx.Done()
+		select {
+		case <-ctx.Done():
+			g.stopped <- true
+		case <-g.released:
+		}
+	}
+	if r.Method == wire.MethodCallTool {
+		_, _ = r.Peer.Ask(ctx, map[string]catalog.Question{"q": {Method: wire.MethodElicit}})
+		g.stopped <- true
 	}
 	return catalog.JSON(r.Caller), ctx.Err()
+}
+
+func (g *fakeGateway) Describe(context.Context, *protocol.Request) (protocol.Description, error) {
+	return protocol.Description{Capabilities: json.RawMessage("{}")}, nil
+}
+
+func (g *fakeGateway) Watch(context.Context, catalog.Caller, func(string)) func() { return func() {} }
+
+func (g *fakeGateway) InputSchema(context.Context, catalog.Caller, string) json.RawMessage {
+	return nil
 }
 
 type site struct {
@@ -58,7 +78,7 @@ type site struct {
 }
 
 func serve(t *testing.T, noAuth bool, edit func(*config.Config)) site {
-	gateway := &fakeGateway{settings: config.Default(), waiting: make(chan bool)}
+	gateway := &fakeGateway{settings: config.Default(), waiting: make(chan bool), stopped: make(chan bool, 1), released: make(chan bool)}
 	if edit != nil {
 		edit(gateway.settings)
 	}
@@ -79,16 +99,25 @@ func serve(t *testing.T, noAuth bool, edit func(*config.Config)) site {
 	return site{gateway, t, port.URL()}
 }
 
-// want makes a request, checks its status, and gives its headers and body as text.
-func (s site) want(status int, verb, path, method string, headers ...string) string {
-	s.t.Helper()
-	r, _ := http.NewRequestWithContext(s.t.Context(), verb, s.url+path, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`"}`))
+func (s site) request(ctx context.Context, verb, path, method, params string, headers ...string) *http.Request {
+	r, _ := http.NewRequestWithContext(ctx, verb, s.url+path, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"`+method+`","params":{`+params+`}}`))
 	r.Close = true
 	r.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		r.Header.Set(headers[i], headers[i+1])
 	}
 	r.Host = r.Header.Get("Host")
+	return r
+}
+
+// want makes a request, checks its status, and gives its headers and body as text.
+func (s site) want(status int, verb, path, method string, headers ...string) string {
+	s.t.Helper()
+	return s.send(status, s.request(s.t.Context(), verb, path, method, "", headers...))
+}
+
+func (s site) send(status int, r *http.Request) string {
+	s.t.Helper()
 	response, err := http.DefaultClient.Do(r)
 	if err != nil {
 		s.t.Fatal(err)
@@ -98,7 +127,7 @@ func (s site) want(status int, verb, path, method string, headers ...string) str
 	_ = response.Header.Write(&text)
 	_, _ = io.Copy(&text, response.Body)
 	if response.StatusCode != status {
-		s.t.Errorf("%s %s %q: status %d, want %d\n%s", verb, path, headers, response.StatusCode, status, text.String())
+		s.t.Errorf("%s %s %q: status %d, want %d\n%s", r.Method, r.URL.Path, r.Header, response.StatusCode, status, text.String())
 	}
 	return text.String()
 }
@@ -158,6 +187,34 @@ func TestRevocationStopsAnOpenRequest(t *testing.T) {
 	s := serve(t, false, nil)
 	go func() { s.revoked.Store(<-s.waiting) }()
 	testkit.Contains(t, s.want(200, http.MethodPost, "/mcp", "wait", "Authorization", "Bearer ann"), "revoked; the request was stopped")
+}
+
+// session gives the headers of a legacy session.
+func (s site) session(token string) []string {
+	_, rest, _ := strings.Cut(s.want(200, http.MethodPost, "/mcp", wire.MethodInitialize, "Authorization", "Bearer "+token), wire.HeaderSession+": ")
+	return []string{"Authorization", "Bearer " + token, wire.HeaderSession, strings.Fields(rest)[0]}
+}
+
+func TestRevocationStopsACallThatHasNoRequest(t *testing.T) {
+	hungUp, parked := serve(t, false, nil), serve(t, false, nil)
+	ctx, hangUp := context.WithCancel(t.Context())
+	go func() {
+		<-hungUp.waiting
+		hangUp()
+	}()
+	if response, err := http.DefaultClient.Do(hungUp.request(ctx, http.MethodPost, "/mcp", "wait", "", hungUp.session("ann")...)); err == nil {
+		_ = response.Body.Close()
+		t.Fatal("the call ended by itself")
+	}
+	params := `"name":"ask","_meta":{"` + wire.MetaVersion + `":"` + wire.Modern + `","` + wire.MetaCapabilities + `":{"elicitation":{}}}`
+	testkit.Contains(t, parked.send(200, parked.request(t.Context(), http.MethodPost, "/mcp", wire.MethodCallTool, params,
+		"Authorization", "Bearer ann", wire.HeaderVersion, wire.Modern, wire.HeaderMethod, wire.MethodCallTool, wire.HeaderName, "ask")), wire.ResultInputRequired)
+	if len(hungUp.stopped)+len(parked.stopped) > 0 {
+		t.Fatal("a call was stopped while its token was good")
+	}
+	hungUp.revoked.Store(true)
+	parked.revoked.Store(true)
+	testkit.Eventually(t, "both calls stop", func() bool { return len(hungUp.stopped)+len(parked.stopped) == 2 })
 }
 
 func TestRateLimitIsPerCredentialedCaller(t *testing.T) {

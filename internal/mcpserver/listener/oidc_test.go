@@ -17,6 +17,7 @@ import (
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/config"
 	"toolcrib/internal/testkit"
+	"toolcrib/internal/wire"
 )
 
 func TestJWTs(t *testing.T) {
@@ -61,4 +62,22 @@ func TestJWTs(t *testing.T) {
 		testkit.Contains(t, s.call(401, bad), `resource_metadata="https://tools.example`+metadataPath+`/mcp"`)
 	}
 	testkit.Contains(t, s.want(200, http.MethodGet, metadataPath+"/mcp", ""), `"resource":"https://tools.example/mcp"`, issuer.URL)
+
+	t.Run("expiry ends streams and not calls", func(t *testing.T) {
+		s.t = t
+		brief := jwt(testkit.Map{"exp": time.Now().Add(4 * time.Second).Unix()})
+		session, call, listened := s.session(brief), make(chan string), make(chan string)
+		go func() { call <- s.want(200, http.MethodPost, "/mcp", "wait", session...) }()
+		<-s.waiting
+		params := `"notifications":{},"_meta":{"` + wire.MetaVersion + `":"` + wire.Modern + `","` + wire.MetaCapabilities + `":{}}`
+		go func() {
+			listened <- s.send(200, s.request(t.Context(), http.MethodPost, "/mcp", wire.MethodListen, params,
+				"Authorization", "Bearer "+brief, wire.HeaderVersion, wire.Modern, wire.HeaderMethod, wire.MethodListen))
+		}()
+		testkit.Contains(t, s.want(200, http.MethodGet, "/mcp", "", session...)+<-listened, ": listening", wire.NotifyListening)
+		testkit.Contains(t, s.call(401, brief), "expired")
+		time.Sleep(recheckTime) // a check that would stop the call has had its turn
+		close(s.released)
+		testkit.Contains(t, <-call, `"ID":"oidc:ann"`)
+	})
 }

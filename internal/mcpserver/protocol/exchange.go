@@ -15,6 +15,7 @@ import (
 type exchange struct {
 	server  *Server
 	session *session
+	access  Access
 	out     stream
 	id      json.RawMessage
 	request Request
@@ -32,10 +33,10 @@ type exchange struct {
 
 // accept reads a request and registers it, so that a cancellation that follows
 // it on the same connection finds it. The caller must go on to call answer.
-func (s *Server) accept(ctx context.Context, from *session, caller catalog.Caller, m *wire.Message, out stream) *exchange {
-	x := &exchange{server: s, session: from, out: out, id: m.ID}
+func (s *Server) accept(ctx context.Context, from *session, access Access, m *wire.Message, out stream) *exchange {
+	x := &exchange{server: s, session: from, access: access, out: out, id: m.ID}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
-	x.request = Request{Method: m.Method, Params: m.Fields.Without("_meta"), Caller: caller, Peer: x}
+	x.request = Request{Method: m.Method, Params: m.Fields.Without("_meta"), Caller: access.Caller, Peer: x}
 	x.request.Caller.Client = from.name
 	if x.refused = x.readMeta(m.Fields.Object("_meta")); x.refused == nil {
 		x.refused = from.begin(x)

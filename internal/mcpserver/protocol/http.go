@@ -25,17 +25,25 @@ type Access struct {
 	// Throttle, unless nil, is told how many requests have come, and gives an
 	// error and a time to wait if they are too many.
 	Throttle func(requests int) (wait time.Duration, err error)
+	// OnRevoked, unless nil, calls stop with the reason if the caller's right ends before unwatch is called.
+	OnRevoked func(stop func(cause error)) (unwatch func())
 }
 
-// ServeHTTP serves Streamable HTTP. If the request's context is cancelled with
-// a cause, the request's calls stop and the client is told that cause.
+func (a Access) watch(stop func(cause error)) (unwatch func()) {
+	if a.OnRevoked == nil {
+		return func() {}
+	}
+	return a.OnRevoked(stop)
+}
+
+// ServeHTTP serves Streamable HTTP.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request, access Access) {
 	switch r.Method {
 	case http.MethodPost:
 		s.post(w, r, access)
 	case http.MethodGet, http.MethodDelete:
 		if r.Header.Get(wire.HeaderSession) != "" {
-			s.serveSession(w, r, access.Caller)
+			s.serveSession(w, r, access)
 			return
 		}
 		fallthrough
@@ -99,7 +107,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, access Access) {
 	if len(requests) == 0 {
 		w.WriteHeader(http.StatusAccepted)
 	} else if s.allow(w, r, access, requests) {
-		s.respond(w, r, from, access.Caller, requests, batch)
+		s.respond(w, r, from, access, requests, batch)
 	}
 }
 
@@ -146,28 +154,29 @@ func (s *Server) allow(w http.ResponseWriter, r *http.Request, access Access, re
 	return true
 }
 
-func (s *Server) respond(w http.ResponseWriter, r *http.Request, from *session, caller catalog.Caller, messages []*wire.Message, batch bool) {
+func (s *Server) respond(w http.ResponseWriter, r *http.Request, from *session, access Access, messages []*wire.Message, batch bool) {
 	out := newResponse(w, r)
 	defer out.close()
 	requests := make([]*exchange, len(messages))
 	for i, m := range messages {
 		adoptTrace(r.Header, m)
-		requests[i] = s.accept(context.WithoutCancel(r.Context()), from, caller, m, out)
+		requests[i] = s.accept(context.WithoutCancel(r.Context()), from, access, m, out)
 	}
 	first := requests[0]
 	// Set now, since a slow handshake sends its headers ahead to keep the connection open.
 	if first.request.Method == wire.MethodInitialize && !first.request.Modern {
-		w.Header().Set(wire.HeaderSession, s.newSessionID(caller, first.request.Params.Object("capabilities").JSON()))
+		w.Header().Set(wire.HeaderSession, s.newSessionID(access.Caller, first.request.Params.Object("capabilities").JSON()))
+	}
+	stop := func(cause error) {
+		for _, x := range requests {
+			x.cancel(cause)
+		}
 	}
 	// Hanging up cancels a request, except in a legacy session, which has a notification for that.
-	inSession := r.Header.Get(wire.HeaderSession) != "" && !first.request.Modern
-	defer context.AfterFunc(r.Context(), func() {
-		if cause := context.Cause(r.Context()); !inSession || !errors.Is(cause, context.Canceled) {
-			for _, x := range requests {
-				x.cancel(cause)
-			}
-		}
-	})()
+	if r.Header.Get(wire.HeaderSession) == "" || first.request.Modern {
+		defer context.AfterFunc(r.Context(), func() { stop(context.Canceled) })()
+	}
+	defer access.watch(stop)()
 
 	done := make(chan []*wire.Message, 1)
 	go answerAll(requests, func(responses []*wire.Message) { done <- responses })

@@ -65,7 +65,7 @@ func (r *response) gone() <-chan struct{} { return r.open.Done() }
 func (r *response) relay(done <-chan []*wire.Message) []*wire.Message {
 	keepAlive := time.NewTicker(keepAliveTime)
 	defer keepAlive.Stop()
-	for ended := r.request.Done(); ; {
+	for {
 		select {
 		case m := <-r.queue:
 			r.write(wire.AppendEvent(nil, m))
@@ -78,13 +78,10 @@ func (r *response) relay(done <-chan []*wire.Message) []*wire.Message {
 				r.write(wire.AppendEvent(nil, <-r.queue))
 			}
 			return responses
-		case <-ended:
-			if errors.Is(context.Cause(r.request), context.Canceled) {
-				r.close()
-				<-done // the call is not left running behind the listener's back
-				return nil
-			}
-			ended = nil // the listener ended it, and the client is still there to hear why
+		case <-r.request.Done():
+			r.close()
+			<-done // a call that goes on stays watched for a revocation
+			return nil
 		}
 	}
 }

@@ -58,8 +58,8 @@ func (s *Server) sessionOf(r *http.Request, caller catalog.Caller) (from *sessio
 }
 
 // serveSession serves GET, the stream of notices, and DELETE, the session's end.
-func (s *Server) serveSession(w http.ResponseWriter, r *http.Request, caller catalog.Caller) {
-	from, release, err := s.sessionOf(r, caller)
+func (s *Server) serveSession(w http.ResponseWriter, r *http.Request, access Access) {
+	from, release, err := s.sessionOf(r, access.Caller)
 	if err != nil {
 		Refuse(w, http.StatusNotFound, err)
 		return
@@ -90,8 +90,9 @@ func (s *Server) serveSession(w http.ResponseWriter, r *http.Request, caller cat
 			delete(from.subscriptions, noticesKey)
 		}
 	})
-	defer s.service.Watch(ctx, caller, func(method string) { from.notify(method, nil) })()
+	defer s.service.Watch(ctx, access.Caller, func(method string) { from.notify(method, nil) })()
 	defer context.AfterFunc(s.draining, stop)()
+	defer access.watch(func(error) { stop() })()
 	done := make(chan []*wire.Message)
 	context.AfterFunc(ctx, func() { close(done) })
 	out.write([]byte(": listening\n\n"))

@@ -20,7 +20,8 @@ type parkedCalls struct {
 
 type parkedCall struct {
 	*pausable
-	expiry *time.Timer
+	expiry  *time.Timer
+	unwatch func()
 }
 
 // ticket is what a requestState holds. Each is good for one retry.
@@ -49,11 +50,13 @@ func (s *Server) park(x *exchange, call *pausable) (state string, err error) {
 	if p.calls[caller] == nil {
 		p.calls[caller] = map[string]parkedCall{}
 	}
-	p.calls[caller][id] = parkedCall{call, time.AfterFunc(answerTime, func() {
+	// A parked call has no request, yet a chain's other steps may go on.
+	stop := func() {
 		if p.take(caller, id) != nil {
 			call.cancel()
 		}
-	})}
+	}
+	p.calls[caller][id] = parkedCall{call, time.AfterFunc(answerTime, stop), x.access.watch(func(error) { stop() })}
 	return s.signer.sign(ticket{s.instance, id}, x.stateBinding()...), nil
 }
 
@@ -80,6 +83,7 @@ func (p *parkedCalls) take(caller, id string) *pausable {
 		return nil
 	}
 	call.expiry.Stop()
+	call.unwatch()
 	if delete(p.calls[caller], id); len(p.calls[caller]) == 0 {
 		delete(p.calls, caller)
 	}

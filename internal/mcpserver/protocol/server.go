@@ -23,7 +23,9 @@ type Options struct {
 	// SigningKey signs session ids and request states. Replicas share one.
 	// Without it, a key is made that lasts as long as the process.
 	SigningKey []byte
-	Log        *slog.Logger
+	// RootsChanged, unless nil, is called when a stdio client says that its roots have changed. It must not block.
+	RootsChanged func()
+	Log          *slog.Logger
 }
 
 // Server serves one Service to any number of clients.
@@ -33,7 +35,8 @@ type Server struct {
 	log     *slog.Logger
 	signer  signer
 	// instance tells what this process handed out from what another replica did.
-	instance string
+	instance     string
+	rootsChanged func()
 
 	parked   parkedCalls
 	sessions sessionTable
@@ -48,7 +51,7 @@ type Server struct {
 
 // NewServer makes a Server.
 func NewServer(service Service, options Options) *Server {
-	s := &Server{service: service, info: options.Info, log: options.Log, signer: options.SigningKey, instance: rand.Text()[:10]}
+	s := &Server{service: service, info: options.Info, log: options.Log, signer: options.SigningKey, instance: rand.Text()[:10], rootsChanged: options.RootsChanged}
 	if s.signer == nil {
 		s.signer = signer(rand.Text())
 	}

@@ -114,7 +114,9 @@ func (p *pipe) standBy() bool {
 func (p *pipe) accept(messages []*wire.Message) (requests []*exchange) {
 	for _, m := range messages {
 		if m.IsRequest() {
-			requests = append(requests, p.server.accept(context.Background(), p.session, catalog.Caller{ID: catalog.LocalID}, m, p))
+			requests = append(requests, p.server.accept(context.Background(), p.session, Access{Caller: catalog.Caller{ID: catalog.LocalID}}, m, p))
+		} else if m.Method == wire.NotifyRootsChanged && p.server.rootsChanged != nil {
+			p.server.rootsChanged()
 		} else {
 			p.session.receive(m)
 		}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"toolcrib/internal/catalog"
@@ -31,9 +32,13 @@ type exchange struct {
 	wake   chan struct{}
 	// acknowledged is called when the server accepts a subscription.
 	acknowledged func()
+	// asking counts the questions that are with its client.
+	asking atomic.Int32
 
-	mu       sync.Mutex
-	queue    []*wire.Message
+	mu    sync.Mutex
+	queue []*wire.Message
+	// rivals are the other calls that its latest question may really be about.
+	rivals   []*exchange
 	finished bool
 	answer   *wire.Message
 	err      error
@@ -54,7 +59,7 @@ func (x *exchange) relay(m *wire.Message) bool {
 		return false
 	}
 	x.queue = append(x.queue, m)
-	x.signal()
+	signal(x.wake)
 	return true
 }
 
@@ -63,13 +68,13 @@ func (x *exchange) finish(answer *wire.Message, err error) {
 	defer x.mu.Unlock()
 	if !x.finished {
 		x.finished, x.answer, x.err = true, answer, err
-		x.signal()
+		signal(x.wake)
 	}
 }
 
-func (x *exchange) signal() {
+func signal(to chan struct{}) {
 	select {
-	case x.wake <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }
@@ -121,9 +126,10 @@ func (s *Session) roundTrip(ctx context.Context, x *exchange, method string, par
 		var queue []*wire.Message
 		queue, finished = x.take()
 		for _, m := range queue {
-			s.deliver(ctx, x.call, m)
+			s.deliver(ctx, x, m)
 		}
 	}
+	x.awaitQuestions(ctx)
 	switch {
 	case x.err != nil && ctx.Err() != nil:
 		s.abandon(x, method)

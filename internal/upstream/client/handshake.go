@@ -31,7 +31,7 @@ const (
 // briefly is how long to wait for an answer that a server may never give.
 const briefly = 2 * time.Second
 
-const relayedCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},"roots":{}}`
+const relayedCapabilities = `{"elicitation":{"form":{},"url":{}},"sampling":{},"roots":{"listChanged":true}}`
 
 var clientInfo = sync.OnceValue(func() json.RawMessage {
 	return catalog.JSON(map[string]string{"name": "toolcrib", "version": version.String()})
@@ -126,6 +126,7 @@ func attempt(ctx context.Context, opts Options, handshake Handshake) (*Session, 
 		s.transport, err = newStreamable(s)
 	}
 	if err == nil {
+		close(s.connected)
 		if err = s.greet(ctx, handshake); err != nil {
 			s.Close()
 		}

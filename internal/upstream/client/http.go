@@ -39,9 +39,8 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	text := fmt.Sprintf("answered HTTP %d %s", e.Status, http.StatusText(e.Status))
-	// Whole or not at all, so that redaction can recognise a key in it.
-	if body := bytes.TrimSpace(e.body); len(body) > 0 && len(body) <= 400 && body[0] != '<' {
-		text += ": " + string(body)
+	if body := bytes.TrimSpace(e.body); !bytes.HasPrefix(body, []byte("<")) {
+		text += quoteIfShort(body)
 	}
 	return text
 }

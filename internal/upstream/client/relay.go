@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"time"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/wire"
@@ -21,6 +23,8 @@ func ConnectionOf(peer catalog.Peer) any {
 func sameClient(a, b catalog.Peer) bool {
 	return ConnectionOf(a) != nil && ConnectionOf(a) == ConnectionOf(b)
 }
+
+const noCall = "no call is running, so there is no client to ask"
 
 // cause finds the call that a message without a token is about. Where all calls
 // share one stream, that is known only while they are all one client's.
@@ -40,9 +44,38 @@ func (s *Session) cause(origin *exchange) (x *exchange, whyNot string) {
 		}
 	}
 	if x == nil {
-		return nil, "no call is running, so there is no client to ask"
+		return nil, noCall
 	}
 	return x, ""
+}
+
+// noteRivals remembers the calls that x was chosen among.
+func (s *Session) noteRivals(x *exchange) {
+	var rivals []*exchange
+	s.mu.Lock()
+	for _, other := range s.exchanges {
+		if other != x && other.call != nil {
+			rivals = append(rivals, other)
+		}
+	}
+	s.mu.Unlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.rivals = rivals
+}
+
+func (x *exchange) runningRivals() []*exchange {
+	x.mu.Lock()
+	rivals := slices.Clone(x.rivals)
+	x.mu.Unlock()
+	return slices.DeleteFunc(rivals, (*exchange).isFinished)
+}
+
+// awaitQuestions keeps a finished call open while another call may need the
+// answer to a question that it carries, since its end would withdraw the question.
+func (x *exchange) awaitQuestions(ctx context.Context) {
+	for x.asking.Load() > 0 && len(x.runningRivals()) > 0 && Sleep(ctx, 20*time.Millisecond) {
+	}
 }
 
 func (s *Session) notified(m *wire.Message, origin *exchange) {
@@ -52,8 +85,10 @@ func (s *Session) notified(m *wire.Message, origin *exchange) {
 			x.relay(m)
 		}
 	case wire.NotifyCancelled:
+		key := wire.IDKey(m.Fields.Get("requestId"))
+		s.roots.withdraw(key)
 		s.mu.Lock()
-		withdraw := s.questions[wire.IDKey(m.Fields.Get("requestId"))]
+		withdraw := s.questions[key]
 		s.mu.Unlock()
 		if withdraw != nil {
 			withdraw()
@@ -90,19 +125,27 @@ func (s *Session) asked(m *wire.Message, origin *exchange) {
 	}
 	if m.Method == wire.MethodPing {
 		go s.tell(&wire.Message{ID: m.ID, Result: json.RawMessage("{}")})
-	} else if wire.CapabilityFor(m.Method) == "" {
+		return
+	}
+	x, whyNot := s.cause(origin)
+	if x != nil && origin == nil {
+		s.noteRivals(x)
+	}
+	switch {
+	case wire.CapabilityFor(m.Method) == "":
 		refuse(catalog.RPCMethodNotFound, "the method is not supported")
-	} else if x, whyNot := s.cause(origin); x == nil {
+	case m.Method == wire.MethodListRoots && s.opts.OneClient && s.takeRootsQuestion(m.ID, x != nil && x.call != nil && !x.isFinished()):
+	case x == nil:
 		refuse(catalog.RPCInternalError, whyNot)
-	} else if !x.relay(m) {
+	case !x.relay(m):
 		refuse(catalog.RPCMethodNotFound, "the caller cannot answer questions")
 	}
 }
 
 // deliver passes a queued message to the client, on its call's goroutine.
-func (s *Session) deliver(ctx context.Context, c *call, m *wire.Message) {
+func (s *Session) deliver(ctx context.Context, x *exchange, m *wire.Message) {
 	if !m.IsRequest() {
-		c.Peer.Notify(ctx, m.Method, m.Params)
+		x.call.Peer.Notify(ctx, m.Method, m.Params)
 		return
 	}
 	ctx, withdraw := context.WithCancel(ctx)
@@ -110,17 +153,29 @@ func (s *Session) deliver(ctx context.Context, c *call, m *wire.Message) {
 	s.mu.Lock()
 	s.questions[key] = withdraw
 	s.mu.Unlock()
+	x.asking.Add(1)
 	go func() {
+		defer x.asking.Add(-1)
 		defer withdraw()
+		for _, rival := range x.runningRivals() {
+			defer rival.call.clock.pause()()
+		}
 		const only = "question"
-		answers, err := c.ask(ctx, map[string]catalog.Question{only: {Method: m.Method, Params: m.Params}})
+		answers, err := x.call.ask(ctx, map[string]catalog.Question{only: {Method: m.Method, Params: m.Params}})
 		s.mu.Lock()
 		delete(s.questions, key)
 		s.mu.Unlock()
-		reply := &wire.Message{ID: m.ID, Result: answers[only]}
-		if err != nil && !errors.As(err, &reply.Error) {
-			reply.Error = &catalog.RPCError{Code: catalog.RPCInternalError, Message: err.Error()}
+		if err == nil && m.Method == wire.MethodListRoots {
+			s.roots.note(answers[only])
 		}
-		s.tell(reply)
+		s.tell(replyTo(m.ID, answers[only], err))
 	}()
+}
+
+func replyTo(id, answer json.RawMessage, err error) *wire.Message {
+	reply := &wire.Message{ID: id, Result: answer}
+	if err != nil && !errors.As(err, &reply.Error) {
+		reply.Error = &catalog.RPCError{Code: catalog.RPCInternalError, Message: err.Error()}
+	}
+	return reply
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -16,6 +17,9 @@ import (
 
 // maxRounds stops a server that asks for input without end.
 const maxRounds = 64
+
+// longestQuote is the most of a server's words that an error repeats.
+const longestQuote = 400
 
 // Request is one request on a client's behalf.
 type Request struct {
@@ -59,6 +63,7 @@ func (s *Session) Do(ctx context.Context, r Request) (json.RawMessage, error) {
 	result, err := s.rounds(ctx, &call{Request: r, clock: clock})
 	switch {
 	case errors.Is(err, errTimeUp):
+		go s.endIfHung(max(r.Timeout, CallTimeout(s.opts.Server), time.Minute))
 		return nil, catalog.Errorf(catalog.TimedOut, `%s did not answer within %v (its "timeout" setting); the outcome is unknown`, s.opts.Name, r.Timeout).
 			WithHint(`Check whether the call took effect before you repeat it. For slow tools, raise "timeout" in the server's config.`)
 	case errors.Is(err, ErrOutcomeUnknown):
@@ -66,6 +71,18 @@ func (s *Session) Do(ctx context.Context, r Request) (json.RawMessage, error) {
 			WithHint("It was not retried. Check whether it took effect before you repeat it; the next call connects again.")
 	}
 	return result, err
+}
+
+// endIfHung drops a server that says nothing at all after a timeout, not even to
+// a ping, so that the next call gets a new one. A slow tool is given its time again.
+func (s *Session) endIfHung(patience time.Duration) {
+	ctx, cancel := context.WithTimeout(s.life, patience)
+	defer cancel()
+	before := s.heard.Load()
+	// A modern server has no ping, and says so.
+	if _, err := s.request(ctx, wire.MethodPing, nil); errors.Is(err, context.DeadlineExceeded) && s.heard.Load() == before {
+		s.end(fmt.Errorf("hangs: after a timeout it said nothing for %v", patience))
+	}
 }
 
 func (s *Session) rounds(ctx context.Context, c *call) (json.RawMessage, error) {
@@ -83,7 +100,7 @@ func (s *Session) rounds(ctx context.Context, c *call) (json.RawMessage, error) 
 			return nil, err
 		}
 		if answer.Fields == nil {
-			return nil, catalog.Errorf(catalog.Failed, "%s answered with a result that is not an object: %s", s.opts.Name, catalog.Clip(string(answer.Result), 200))
+			return nil, catalog.Errorf(catalog.Failed, "%s answered with a result that is not an object%s", s.opts.Name, quoteIfShort(answer.Result))
 		}
 		if answer.Fields.Text("resultType") != wire.ResultInputRequired {
 			return withoutHop(answer), nil
@@ -95,6 +112,15 @@ func (s *Session) rounds(ctx context.Context, c *call) (json.RawMessage, error) 
 		params = c.Params.With("inputResponses", responses).With("requestState", answer.Fields.Get("requestState"))
 	}
 	return nil, catalog.Errorf(catalog.Failed, "%s asked for input %d times in one call without finishing it", s.opts.Name, maxRounds)
+}
+
+// quoteIfShort gives a server's words whole or not at all: cutting them could
+// split a secret, which would then not be redacted.
+func quoteIfShort(words []byte) string {
+	if len(words) == 0 || len(words) > longestQuote {
+		return ""
+	}
+	return ": " + string(words)
 }
 
 // gather gets the answers for one input_required result.

@@ -29,6 +29,8 @@ type Options struct {
 	HTTP *http.Client
 	// Tokens supplies bearer tokens, unless Server has an Authorization header.
 	Tokens Tokens
+	// OneClient says that all calls are one client's, whose roots the server may therefore ask for at any time.
+	OneClient bool
 	// Stderr gets a command's error output, Log all else that is worth noting, and
 	// Notice the notifications that belong to no call. None may block.
 	Stderr, Log func(line string)
@@ -50,6 +52,8 @@ var ErrNotDelivered = errors.New("the request was not delivered")
 type Session struct {
 	opts      Options
 	transport transport
+	// connected is closed once transport is set. A server may speak before that.
+	connected chan struct{}
 	facts     Facts
 	handshake Handshake
 
@@ -60,6 +64,8 @@ type Session struct {
 	probing atomic.Bool
 	closing sync.Once
 	lastID  atomic.Int64
+	// heard counts the server's messages.
+	heard atomic.Int64
 
 	mu        sync.Mutex
 	exchanges map[string]*exchange
@@ -67,10 +73,15 @@ type Session struct {
 
 	logging  sync.Mutex
 	logLevel string
+
+	roots roots
 }
 
 func newSession(opts Options) *Session {
-	s := &Session{opts: opts, exchanges: map[string]*exchange{}, questions: map[string]context.CancelFunc{}}
+	s := &Session{
+		opts: opts, connected: make(chan struct{}), exchanges: map[string]*exchange{}, questions: map[string]context.CancelFunc{},
+		roots: roots{turn: make(chan struct{}, 1), taken: make(chan struct{}, 1)},
+	}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s
 }
@@ -113,6 +124,9 @@ func (s *Session) receive(frame []byte, origin *exchange) bool {
 		return understood
 	}
 	m, err := wire.Parse(frame)
+	if err == nil {
+		s.heard.Add(1)
+	}
 	switch {
 	case err != nil:
 		// A log line in JSON may have an "id" too.
@@ -150,8 +164,11 @@ func (s *Session) refused(err error, origin *exchange) bool {
 }
 
 func (s *Session) unreadable(cause error) error {
-	return catalog.Errorf(catalog.Failed, "%s answered, but %w", s.opts.Name, cause).
-		WithHint("The call did run. If its result is too large, ask for a smaller part.")
+	hint := "The call did run. The fault is in the server's answer, so tell its author."
+	if errors.Is(cause, wire.ErrTooLarge) {
+		hint = "The call did run. Ask for a smaller part of its result."
+	}
+	return catalog.Errorf(catalog.Failed, "%s answered, but %w", s.opts.Name, cause).WithHint("%s", hint)
 }
 
 func (s *Session) answered(m *wire.Message, origin *exchange) {
@@ -191,6 +208,11 @@ func (s *Session) forget(x *exchange) {
 func (s *Session) tell(m *wire.Message) {
 	ctx, cancel := context.WithTimeout(s.life, startupTimeout(s.opts.Server))
 	defer cancel()
+	select {
+	case <-s.connected:
+	case <-ctx.Done():
+		return
+	}
 	if err := s.transport.send(ctx, m, nil); err != nil && s.Usable() {
 		s.logf("could not send a message: %v", err)
 	}

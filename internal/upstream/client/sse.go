@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"toolcrib/internal/catalog"
 	"toolcrib/internal/wire"
@@ -50,6 +51,9 @@ func openSSE(ctx context.Context, s *Session) (*legacySSE, error) {
 		return &legacySSE{web: w, endpoint: endpoint}, nil
 	case <-s.Done():
 		return nil, s.lost(s.Err())
+	case <-time.After(s.probePatience()):
+		// A Streamable HTTP server may open a stream at the same address.
+		return nil, s.lost(errors.New("opened a stream of events, but named no address for messages"))
 	}
 }
 

@@ -51,13 +51,12 @@ func (e *stderr) flush() {
 
 // lastWords leaves out a long line whole: cutting it could split a secret, which would then not be redacted.
 func (e *stderr) lastWords() string {
-	const longest = 400
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.endLine()
 	var words string
 	for _, line := range e.last {
-		if len(line) <= longest {
+		if len(line) <= longestQuote {
 			words += " | " + line
 		}
 	}

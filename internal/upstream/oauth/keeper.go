@@ -21,8 +21,8 @@ import (
 type Keeper struct {
 	Store *store.Store
 	Key   func(context.Context) (secret.Key, error)
-	// Protect is told of every credential, so that it can be redacted.
-	Protect func(values ...string)
+	// Protect is told of each server's credentials whenever they are read, so that they can be redacted.
+	Protect func(server string, values ...string)
 
 	// refreshing is read-locked by each refresh; see Close.
 	refreshing sync.RWMutex
@@ -61,10 +61,16 @@ type registration struct {
 	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 }
 
-const basicAuth = "client_secret_basic"
+// The ways to present a client's secret. basicWithID is not a standard one: the
+// Python SDK's issuer wants client_id in the form too, which others refuse.
+const (
+	basicAuth   = "client_secret_basic"
+	postAuth    = "client_secret_post"
+	basicWithID = "client_secret_basic+id"
+)
 
 func (r registration) authStyle() oauth2.AuthStyle {
-	if r.AuthMethod == basicAuth && r.Secret != "" {
+	if (r.AuthMethod == basicAuth || r.AuthMethod == basicWithID) && r.Secret != "" {
 		return oauth2.AuthStyleInHeader
 	}
 	return oauth2.AuthStyleInParams
@@ -80,7 +86,9 @@ func (g *grant) take(token *oauth2.Token) {
 	}
 }
 
-func (k *Keeper) protect(g *grant) { k.Protect(g.AccessToken, g.RefreshToken, g.Client.Secret) }
+func (k *Keeper) protect(server string, g *grant) {
+	k.Protect(server, g.AccessToken, g.RefreshToken, g.Client.Secret)
+}
 
 func loginLabel(server, issuer string) string { return fmt.Sprintf("login %q %q", server, issuer) }
 
@@ -114,7 +122,7 @@ func (k *Keeper) grants(ctx context.Context, server string) ([]*grant, error) {
 		if ok, err := k.open(ctx, loginLabel(server, login.Issuer), login.Sealed, g); err != nil {
 			return nil, err
 		} else if ok {
-			k.protect(g)
+			k.protect(server, g)
 			grants = append(grants, g)
 		}
 	}

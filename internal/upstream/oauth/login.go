@@ -134,11 +134,11 @@ func (k *Keeper) Finish(ctx context.Context, answer url.Values) (server string, 
 	if ok, err := k.open(ctx, attemptLabel(state), sealed, &a); !ok {
 		return "", cmp.Or(err, error(ErrNoAttempt))
 	}
-	k.protect(&a.Grant)
+	k.protect(a.Server, &a.Grant)
 	if err := a.redeem(ctx, answer); err != nil {
 		return a.Server, catalog.Errorf(catalog.Failed, "the login to server %q failed: %w", a.Server, err).WithHint("Start the login again.")
 	}
-	k.protect(&a.Grant)
+	k.protect(a.Server, &a.Grant)
 	if sealed, err = k.seal(ctx, loginLabel(a.Server, a.Grant.Issuer), a.Grant); err != nil {
 		return a.Server, err
 	}
@@ -154,11 +154,23 @@ func (a *attempt) redeem(ctx context.Context, answer url.Values) error {
 	if answer.Get("code") == "" {
 		return fmt.Errorf("the issuer said %q", strings.TrimSpace(answer.Get("error")+" "+answer.Get("error_description")))
 	}
-	token, err := g.requestToken(ctx, url.Values{
-		"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {a.Verifier}, "redirect_uri": {g.Client.RedirectURL},
-	})
-	if err == nil {
-		g.take(token)
+	// An issuer's metadata does not say how one client must present its secret. The way that works is kept.
+	methods := []string{g.Client.AuthMethod}
+	if g.Client.authStyle() == oauth2.AuthStyleInHeader {
+		methods = []string{basicAuth, basicWithID, postAuth}
 	}
-	return err
+	var first error
+	for _, g.Client.AuthMethod = range methods {
+		token, err := g.requestToken(ctx, url.Values{
+			"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {a.Verifier}, "redirect_uri": {g.Client.RedirectURL},
+		})
+		if err == nil {
+			g.take(token)
+			return nil
+		}
+		if first = cmp.Or(first, err); !refusedAs(err, "invalid_client", "unauthorized_client", "invalid_request") {
+			break
+		}
+	}
+	return first
 }

@@ -23,7 +23,7 @@ func register(ctx context.Context, web *http.Client, own config.OAuth, redirect 
 	}
 	switch {
 	case own.ClientID != "":
-		return registration{ID: own.ClientID, Secret: own.ClientSecret, AuthMethod: method(basicAuth, "client_secret_post"), RedirectURL: redirect}, nil
+		return registration{ID: own.ClientID, Secret: own.ClientSecret, AuthMethod: method(basicAuth, postAuth), RedirectURL: redirect}, nil
 	case own.ClientMetadataURL != "" && issuer.ClientIDMetadataDocumentSupported:
 		return registration{ID: own.ClientMetadataURL, RedirectURL: redirect}, nil
 	case earlier.RedirectURL == redirect && (earlier.ExpiresAt.IsZero() || time.Until(earlier.ExpiresAt) > AttemptLife):
@@ -34,7 +34,7 @@ func register(ctx context.Context, web *http.Client, own config.OAuth, redirect 
 	asked := &oauthex.ClientRegistrationMetadata{
 		ClientName: "toolcrib", RedirectURIs: []string{redirect}, ApplicationType: "web",
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
-		TokenEndpointAuthMethod: method("none", basicAuth, "client_secret_post"),
+		TokenEndpointAuthMethod: method("none", postAuth, basicAuth),
 	}
 	if isLoopback(redirect) {
 		asked.ApplicationType = "native"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -92,14 +93,14 @@ func (t *tokens) refresh(ctx context.Context) error {
 	// The new token must be saved even if the call that needed it is cancelled.
 	ctx = context.WithoutCancel(ctx)
 	token, err := g.requestToken(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}})
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && endsLogin(refusal) {
+	if refusedAs(err, "invalid_grant", "invalid_client") {
 		g = grant{URL: g.URL, Issuer: g.Issuer, Scopes: g.Scopes, stored: g.stored}
 	} else if err != nil {
 		return catalog.Errorf(catalog.Unavailable, "the login of server %q could not be renewed: %w", t.server, err).
 			WithHint(`Try again shortly. If it lasts, run "toolcrib server login %s".`, t.server)
 	} else {
 		g.take(token)
-		k.protect(&g)
+		k.protect(t.server, &g)
 	}
 	sealed, err := k.seal(ctx, loginLabel(t.server, g.Issuer), g)
 	if err != nil {
@@ -111,13 +112,17 @@ func (t *tokens) refresh(ctx context.Context) error {
 	return t.load(ctx)
 }
 
-func endsLogin(refusal *oauth2.RetrieveError) bool {
-	return refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_client" || refusal.Response.StatusCode == http.StatusUnauthorized
+func refusedAs(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	return ok && (slices.Contains(codes, refusal.ErrorCode) || refusal.Response.StatusCode == http.StatusUnauthorized)
 }
 
 // requestToken goes through clientcredentials because oauth2.Config cannot name the resource in a refresh.
 func (g *grant) requestToken(ctx context.Context, form url.Values) (*oauth2.Token, error) {
 	form.Set("resource", g.Resource)
+	if g.Client.AuthMethod == basicWithID {
+		form.Set("client_id", g.Client.ID)
+	}
 	request := clientcredentials.Config{
 		ClientID: g.Client.ID, ClientSecret: g.Client.Secret, AuthStyle: g.Client.authStyle(), TokenURL: g.TokenURL, EndpointParams: form,
 	}

@@ -33,6 +33,9 @@ type Options struct {
 	Noisy bool
 	// Stubborn ignores the end of its input and every signal that it can.
 	Stubborn bool
+	// Roots asks for roots outside any call: after initialize, and when they change. With
+	// "block" it lists no tools until it hears. A tool named "roots" gives what it heard last.
+	Roots string
 	// Tools is a JSON array of more tools, which all echo their arguments.
 	// ToolsFile holds one too, and is read at each tools/list.
 	Tools, ToolsFile string
@@ -50,6 +53,7 @@ type Server struct {
 	Options
 	counter, lastID atomic.Int64
 	hung            atomic.Bool
+	roots           atomic.Pointer[string]
 	// running maps a request's id to its cancel function, and asking a question's id to its channel.
 	running, asking sync.Map
 	added           sync.Map
@@ -105,6 +109,10 @@ func (s *Server) receive(ctx context.Context, r request) (answer func()) {
 	}
 	switch {
 	case s.Silent || s.hung.Load():
+	case s.Roots != "" && (method == "notifications/initialized" || method == "notifications/roots/list_changed"):
+		r.send(`{"jsonrpc":"2.0","id":"roots","method":"roots/list"}`)
+	case method == "" && id == `"roots"`:
+		s.roots.Store(new(cmp.Or(r.Get("result").Raw, r.Get("error").Raw)))
 	case method == "":
 		if waiting, ok := s.asking.LoadAndDelete(id); ok {
 			waiting.(chan string) <- cmp.Or(r.Get("result").Raw, r.Get("error").Raw)
@@ -155,6 +163,9 @@ func (s *Server) handle(ctx context.Context, method string, r request) (string, 
 	case "ping", "logging/setLevel":
 		return "{}", nil
 	case "tools/list":
+		for s.Roots == "block" && s.roots.Load() == nil {
+			time.Sleep(5 * time.Millisecond)
+		}
 		return s.listTools(r.Get("params.cursor").Str), nil
 	case "tools/call":
 		return s.call(ctx, r)

@@ -59,6 +59,8 @@ func (s *Server) call(ctx context.Context, r request) (string, *failure) {
 		return arguments.Get("result").Raw, nil
 	case "count":
 		return text(s.counter.Add(1)), nil
+	case "roots":
+		return text(*cmp.Or(s.roots.Load(), new("nothing"))), nil
 	case "pid":
 		return text(os.Getpid()), nil
 	case "env":
