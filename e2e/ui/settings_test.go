@@ -54,6 +54,7 @@ func TestAnExportIsImportedElsewhere(t *testing.T) {
 	}
 	testkit.Lacks(t, upload(`{"unknown": 1}`).is(http.StatusUnprocessableEntity, "setup.json").body, ".upload-")
 	upload(export).is(http.StatusOK, "workshop")
+	v.get("/activity/audit").is(http.StatusOK, "import workshop")
 	s.agent.Call("workshop__current_time", nil)
 }
 

@@ -85,7 +85,7 @@ func TestPagesOfAHomeInUse(t *testing.T) {
 	host := s.manage("request_network_access", object{"tool_id": tool, "host": "api.example.com", "justification": "The forecast comes from there."})
 	s.Run("approve", tool, host.Get("request_id").Str, "--yes")
 	s.manage("start_server", object{"server_id": server})
-	s.manage("update_tool", object{"tool_id": tool, "python_code": fmt.Sprintf(forecast,
+	s.manage("update_tool", object{"tool_id": tool, "notes": "The answer was too long, and errors went unnoticed.", "python_code": fmt.Sprintf(forecast,
 		"    reply.raise_for_status()\n    # The hourly rows are most of the answer.\n    return reply.json()[\"daily\"]")})
 	s.hold("workshop__list_directory", object{"path": "reports"})
 
@@ -107,6 +107,8 @@ func TestPagesOfAHomeInUse(t *testing.T) {
 	b.tour("used", "/approvals/"+tool, "/catalog?q=count+the+days+between+two+dates", "/catalog/workshop__days_between", "/catalog/weather__forecast",
 		"/graph?entry=workshop__sha256", "/servers/workshop", "/servers/tickets", "/servers/tickets/edit",
 		"/authored/"+server, "/chains/new_password", "/runs/"+run)
+	b.open("/approvals/" + tool)
+	b.shows("errors went unnoticed")
 	b.open("/")
 	b.shows("book a flight to Lisbon", "Servers that need you")
 	b.open("/activity?outcome=failed")

@@ -131,7 +131,11 @@ func (j *job) editConfig(ctx context.Context, plan func(doc []byte) (clients.Mer
 	}
 	merged, err := plan(doc)
 	if err == nil && !j.DryRun && !bytes.Equal(doc, merged.Doc) {
-		err = j.crib.EditConfig(ctx, j.Who, "import", func(doc []byte) (_ []byte, err error) {
+		what := "import"
+		for _, added := range merged.Added {
+			what += " " + added.Name
+		}
+		err = j.crib.EditConfig(ctx, j.Who, what, func(doc []byte) (_ []byte, err error) {
 			// Planned again under the lock. A team's config is kept sealed, so it gets no copy on disk.
 			if merged, err = plan(doc); err == nil && j.crib.Database == "" && j.report.Backup == "" {
 				j.report.Backup, err = clients.Backup(j.crib.Home.Backups(), "config.json", doc)

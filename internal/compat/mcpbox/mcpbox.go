@@ -46,7 +46,6 @@ type arguments struct {
 
 	Source        string          `json:"code"`
 	Arguments     json.RawMessage `json:"arguments"`
-	Notes         string          `json:"notes"`
 	Module        string          `json:"module_name"`
 	Package       string          `json:"package"`
 	Host          string          `json:"host"`
