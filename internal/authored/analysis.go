@@ -53,7 +53,7 @@ func (s *Service) Analyse(ctx context.Context, code string) (Analysis, error) {
 // optionalIfNullable lets a parameter that takes None be left out or be null, with or without a default.
 func optionalIfNullable(p pysig.Param) pysig.Param {
 	switch {
-	case slices.ContainsFunc(p.Type.AnyOf, func(t pysig.Type) bool { return t.Name == "null" }):
+	case p.Type.Nullable():
 		p.Required = false
 	case p.Required || p.Default != nil:
 	case p.Type.AnyOf != nil:

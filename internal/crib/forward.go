@@ -116,10 +116,6 @@ func (c *Crib) WatchServer(server string, hear func(method string, params json.R
 	return c.upstreams.pool.Watch(server, hear)
 }
 
-// BeTransparent is for a process that stands in for one upstream. Each client
-// then reaches a server that speaks both protocol generations in its own.
-func (c *Crib) BeTransparent() { c.upstreams.pool.BeTransparent() }
-
 // redactingPeer keeps secrets out of what a server says during a call.
 type redactingPeer struct {
 	catalog.Peer

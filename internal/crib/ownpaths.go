@@ -16,10 +16,19 @@ func (c *Crib) refuseOwnPaths(entry *catalog.Entry, arguments json.RawMessage) e
 	if entry.Kind != catalog.KindTool && entry.Kind != catalog.KindResource {
 		return nil
 	}
-	isOwn := c.guardFor(entry).Check()
+	return refuseGuarded(c.guardFor(entry), arguments, "is inside")
+}
+
+// refusePathsFromRoots is refuseOwnPaths for a server that may read a relative path from its client's roots.
+func (c *Crib) refusePathsFromRoots(entry *catalog.Entry, arguments json.RawMessage, roots []string) error {
+	return refuseGuarded(c.guardFor(entry).From(roots), arguments, "leads from one of the client's roots into")
+}
+
+func refuseGuarded(guard *pathguard.Guard, arguments json.RawMessage, how string) error {
+	isOwn := guard.Check()
 	for quoted := range wire.Strings(arguments) {
 		if text := wire.Borrow(quoted); isOwn(text) {
-			return catalog.Errorf(catalog.Denied, "%q is inside toolcrib's own folders, which no upstream tool may touch", catalog.Clip(text, 300)).
+			return catalog.Errorf(catalog.Denied, "%q %s toolcrib's own folders, which no upstream tool may touch", catalog.Clip(text, 300), how).
 				WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
 		}
 	}

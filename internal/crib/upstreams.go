@@ -3,7 +3,6 @@ package crib
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"toolcrib/internal/store"
 	"toolcrib/internal/upstream"
 	"toolcrib/internal/upstream/oauth"
-	"toolcrib/internal/wire"
 )
 
 type upstreams struct {
@@ -112,20 +110,12 @@ func (c *Crib) protectLogin(server string, values ...string) {
 	c.upstreams.credentials[server] = latest[expired:]
 }
 
-// refusePathsFromRoots is refuseOwnPaths for a server that may read a relative path from its client's roots.
-func (c *Crib) refusePathsFromRoots(entry *catalog.Entry, arguments json.RawMessage, roots []string) error {
-	isOwn := c.guardFor(entry).From(roots).Check()
-	for quoted := range wire.Strings(arguments) {
-		if text := wire.Borrow(quoted); isOwn(text) {
-			return catalog.Errorf(catalog.Denied, "%q leads from one of the client's roots into toolcrib's own folders, which no upstream tool may touch", catalog.Clip(text, 300)).
-				WithHint("Use another path. Only the person changes toolcrib's config and scripts.")
-		}
-	}
-	return nil
+// ServeOnly is for a process that stands in for one upstream. It starts no other
+// to list it, and each client reaches it in the client's own protocol generation.
+func (c *Crib) ServeOnly(server string) {
+	c.upstreams.pool.ServeOnly(server)
+	c.upstreams.pool.BeTransparent()
 }
-
-// ServeOnly is for a process that stands in for one upstream. It starts no other to list it.
-func (c *Crib) ServeOnly(server string) { c.upstreams.pool.ServeOnly(server) }
 
 // ServeOneClient is for a process that has a single client, whose roots its upstreams may then keep.
 func (c *Crib) ServeOneClient() (rootsChanged func()) { return c.upstreams.pool.ServeOneClient() }

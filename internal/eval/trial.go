@@ -68,7 +68,11 @@ func Run(ctx context.Context, set *Set, options Options) (_ *Report, err error) 
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer func() {
+		if err := os.RemoveAll(dir); err != nil { // no reason to lose the scores
+			t.Progress(crib.Progress{Text: "Cannot remove the temporary home: " + err.Error()})
+		}
+	}()
 	home := config.Home{Dir: dir, Models: options.Models, Isolated: true}
 	settings := map[string]any{"model": options.Model}
 	if options.Embeddings != nil {

@@ -29,7 +29,6 @@ func newStandIn(c *crib.Crib, server string) (*standIn, error) {
 	} else if settings.Disabled {
 		return nil, catalog.Errorf(catalog.Invalid, "server %q is disabled", server).WithHint("Run: toolcrib server enable %s", server)
 	}
-	c.BeTransparent()
 	c.ServeOnly(server)
 	s := &standIn{crib: c, server: server}
 	s.watcher = newListWatcher(c, s.list)
