@@ -40,11 +40,12 @@ func (e *encoder) shares(text string, entries int) (keywords, borrowed float32) 
 	const small, large = 500, 4000
 	crowded := float32(min(1, max(0, math.Log(float64(entries)/small)/math.Log(large/small))))
 	usual, unspaced := keywordWeight+(crowdedWeight-keywordWeight)*crowded, words.UnspacedShare(text)
-	if !e.remote && !e.englishOnly() {
-		return usual, 0
+	ifUnspaced := unspacedWeight
+	switch {
+	case e.englishOnly():
+		ifUnspaced, borrowed = unreadWeight, (1-unreadWeight)*unspaced
+	case e.remote:
+		ifUnspaced = (unspacedWeight + unreadWeight) / 2
 	}
-	if e.englishOnly() {
-		borrowed = (1 - unreadWeight) * unspaced
-	}
-	return usual + (unreadWeight-usual)*unspaced, borrowed
+	return usual + (ifUnspaced-usual)*unspaced, borrowed
 }

@@ -66,6 +66,9 @@ func TestKoreanBorrowsMeaningFromItsKeywordMatches(t *testing.T) {
 func TestKoreanFindsEnglishWithTheMultilingualModel(t *testing.T) {
 	engine := newEngine(t, newStore(t), embed.Options{Model: "multilingual", Dir: testkit.Models(t, "multilingual")})
 	for query, want := range map[string]string{"내일 날씨 어때": "forecast", "달러를 원화로 환전": "convert"} {
-		wantStart(t, find(t, engine, snapshotOf(errands...), search.Query{Text: query}), want)
+		ranking := find(t, engine, snapshotOf(errands...), search.Query{Text: query})
+		if wantStart(t, ranking, want); ranking.Weak {
+			t.Errorf("%q is weak at %v", query, ranking.Hits[0].Score)
+		}
 	}
 }

@@ -39,11 +39,12 @@ const (
 )
 
 // The keywords' share of a score: in a small catalog, in a large one, and for
-// text that the model cannot read, or may not.
+// Chinese, Japanese or Korean that the model can read, and that it cannot.
 const (
-	keywordWeight float32 = 0.3
-	crowdedWeight float32 = 0.44
-	unreadWeight  float32 = 0.7
+	keywordWeight  float32 = 0.3
+	crowdedWeight  float32 = 0.44
+	unspacedWeight float32 = 0.45
+	unreadWeight   float32 = 0.7
 )
 
 // The rest of a score.
