@@ -24,6 +24,8 @@ if [ "$(id -u)" = 0 ]; then
 	chown nobody "$work/home"
 	as_user="runuser --preserve-environment -u nobody --"
 fi
+# The caller's own home, database and models must not be used.
+unset TOOLCRIB_HOME TOOLCRIB_DATABASE_URL TOOLCRIB_KEY TOOLCRIB_MODELS
 cd "$work/home"
 touch proof.txt
 for program in archive/toolcrib deb/usr/bin/toolcrib installed/toolcrib; do
