@@ -40,7 +40,9 @@ func (l *lab) startMCPProxy(h *home, tool string) (*client, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(l.ctx, l.mcpproxy, "serve", "--config", settings, "--log-dir", l.scratch)
-	cmd.Env = environment("MCPPROXY_TELEMETRY=false", "MCPPROXY_DISABLE_AUTO_UPDATE=true", "DO_NOT_TRACK=1", "HEADLESS=true")
+	// As it stops, it may remove the containers of every copy of it, so it must not find Docker.
+	cmd.Env = environment("MCPPROXY_TELEMETRY=false", "MCPPROXY_DISABLE_AUTO_UPDATE=true", "DO_NOT_TRACK=1", "HEADLESS=true",
+		"HOME="+l.scratch, "DOCKER_CONTEXT=", "DOCKER_HOST=unix://"+filepath.Join(l.scratch, "no-docker"))
 	tree, err := proc.Start(cmd)
 	if err != nil {
 		return nil, err
