@@ -39,6 +39,7 @@ func TestSoak(t *testing.T) {
 	s := &soak{t: t}
 	entries := object{}
 	for i, options := range []rogue.Options{{}, {Modern: true}, {Version: "2025-03-26"}} {
+		options.Tools = `[{"name":"write","inputSchema":{"type":"object"}}]`
 		s.servers = append(s.servers, rogue.Stdio(t, options))
 		entries[fmt.Sprint("s", i)] = s.servers[i].Entry
 	}
@@ -76,7 +77,8 @@ func (s *soak) run(calls int) {
 		clients.Go(func() {
 			for left.Add(-1) >= 0 && !s.t.Failed() {
 				server, number := fmt.Sprint("s", random.IntN(len(s.servers))), s.sent.Add(1)
-				s.echo(client, server, fmt.Sprint(number, strings.Repeat(".", random.IntN(2000))))
+				// A read is tried again after a kill, and a write is not.
+				s.echo(client, server, []string{"echo", "write"}[random.IntN(2)], fmt.Sprint(number, strings.Repeat(".", random.IntN(2000))))
 				if number%callsPerKill == 0 {
 					s.kill(client, server)
 				}
@@ -86,8 +88,8 @@ func (s *soak) run(calls int) {
 	clients.Wait()
 }
 
-func (s *soak) echo(client *testkit.Client, server, mark string) {
-	result, err := client.CallTool(s.t.Context(), &mcp.CallToolParams{Name: "call_tool", Arguments: object{"name": server + "__echo", "arguments": object{"mark": mark}}})
+func (s *soak) echo(client *testkit.Client, server, tool, mark string) {
+	result, err := client.CallTool(s.t.Context(), &mcp.CallToolParams{Name: "call_tool", Arguments: object{"name": server + "__" + tool, "arguments": object{"mark": mark}}})
 	switch text := shown(result, err); {
 	case err != nil:
 		s.t.Errorf("no answer: %v", err)
