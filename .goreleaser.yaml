@@ -45,3 +45,7 @@ checksum:
 
 changelog:
   disable: true
+
+# It only builds. Publishing would need a git remote, even to check this file.
+release:
+  disable: true
