@@ -112,10 +112,7 @@ func (c *Crib) protectLogin(server string, values ...string) {
 
 // ServeOnly is for a process that stands in for one upstream. It starts no other
 // to list it, and each client reaches it in the client's own protocol generation.
-func (c *Crib) ServeOnly(server string) {
-	c.upstreams.pool.ServeOnly(server)
-	c.upstreams.pool.BeTransparent()
-}
+func (c *Crib) ServeOnly(server string) { c.upstreams.pool.ServeOnly(server) }
 
 // ServeOneClient is for a process that has a single client, whose roots its upstreams may then keep.
 func (c *Crib) ServeOneClient() (rootsChanged func()) { return c.upstreams.pool.ServeOneClient() }

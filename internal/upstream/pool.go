@@ -49,9 +49,8 @@ type Pool struct {
 	servers map[string]*server
 
 	holdChanged atomic.Bool
-	transparent atomic.Bool
 	oneClient   atomic.Bool
-	// only names the one server whose lists are wanted, if there is one.
+	// only names the one server that this process stands in for, if there is one.
 	only atomic.Pointer[string]
 
 	loading sync.Mutex
@@ -92,11 +91,8 @@ func (p *Pool) Configure(cfg *config.Config) {
 	}
 }
 
-// BeTransparent has each client reach a server that speaks both protocol
-// generations in its own, even if that takes a second process.
-func (p *Pool) BeTransparent() { p.transparent.Store(true) }
-
-// ServeOnly keeps every other server from being started for its lists.
+// ServeOnly keeps every other server from being started for its lists. If this one speaks
+// both protocol generations, each client reaches it in its own, even if that takes a second process.
 func (p *Pool) ServeOnly(name string) { p.only.Store(&name) }
 
 // ServeOneClient says that all calls will be one client's, so a server may keep

@@ -166,7 +166,7 @@ func (s *server) errDisabled() error {
 // suits reports whether an open link should serve a need. A server's state is
 // in one process, so as a rule the first call settles the generation for all.
 func (s *server) suits(l *link, n need) bool {
-	if n.peer == nil || s.modernOnly || l.called && !s.pool.transparent.Load() {
+	if n.peer == nil || s.modernOnly || l.called && s.pool.only.Load() == nil {
 		return true
 	}
 	if l.session.Facts().Version == wire.Modern {
