@@ -206,12 +206,13 @@ func (s *step) set(key string, value json.RawMessage) (err error) {
 		}
 	case "timeout":
 		timeout, err := config.ParseDuration(strings.Trim(string(value), `"`))
-		if s.timeout = time.Duration(timeout); err != nil {
+		if err != nil {
 			return mustBe(`a time such as "30s", or a number of milliseconds`)
 		}
-		if value[0] != '"' && 0 < s.timeout && s.timeout < 100*time.Millisecond { // as in a server's entry, 30 can only mean seconds
-			s.timeout *= 1000
+		if value[0] != '"' && timeout.CanOnlyBeSeconds() {
+			timeout = config.SecondsFromMillis(timeout)
 		}
+		s.timeout = time.Duration(timeout)
 	case "on_error":
 		if s.tolerant = text == "continue"; !s.tolerant && text != "stop" {
 			return mustBe(`"stop" or "continue"`)

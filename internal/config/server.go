@@ -49,8 +49,11 @@ type written struct {
 	ToolTimeoutSec    Duration `json:"tool_timeout_sec"`
 }
 
-// secondsFromMillis corrects a Duration whose bare number stood for seconds.
-func secondsFromMillis(d Duration) Duration {
+// CanOnlyBeSeconds reports whether a timeout that was a bare number is too short to have meant milliseconds.
+func (d Duration) CanOnlyBeSeconds() bool { return time.Duration(d) < 100*time.Millisecond }
+
+// SecondsFromMillis corrects a Duration whose bare number stood for seconds.
+func SecondsFromMillis(d Duration) Duration {
 	if d <= 0 {
 		return d
 	}
@@ -157,8 +160,8 @@ func (w *written) fill(s *Server) {
 	}
 	s.ExcludeTools = slices.Concat(w.ExcludeTools, w.DisabledTools, w.BlockedTools)
 
-	s.Timeout = cmp.Or(w.Timeout, secondsFromMillis(w.ToolTimeoutSec))
-	s.StartupTimeout = cmp.Or(w.StartupTimeout, w.StartupTimeoutMS, secondsFromMillis(w.StartupTimeoutSec))
+	s.Timeout = cmp.Or(w.Timeout, SecondsFromMillis(w.ToolTimeoutSec))
+	s.StartupTimeout = cmp.Or(w.StartupTimeout, w.StartupTimeoutMS, SecondsFromMillis(w.StartupTimeoutSec))
 	s.IdleTimeout = w.IdleTimeout
 }
 
@@ -181,8 +184,8 @@ func (d *decoder) timeoutUnit(e Entry, s *Server) {
 	}
 	cline := cmp.Or(e.Node.Get("autoApprove"), e.Node.Get("alwaysAllow")) != nil
 	switch asRead := time.Duration(s.Timeout); {
-	case e.Under == "context_servers", asRead < 100*time.Millisecond, cline && asRead <= 3600*time.Millisecond:
-		s.Timeout = secondsFromMillis(s.Timeout)
+	case e.Under == "context_servers", s.Timeout.CanOnlyBeSeconds(), cline && asRead <= 3600*time.Millisecond:
+		s.Timeout = SecondsFromMillis(s.Timeout)
 	case asRead < time.Second:
 		doubt := mistakeAt(timeout, "%s is read as milliseconds", timeout.Text)
 		doubt.hint = `Write the unit: "` + timeout.Text + `s" or "` + timeout.Text + `ms".`
