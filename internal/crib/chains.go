@@ -73,12 +73,14 @@ func (c *Crib) openChains(context.Context) error {
 	return nil
 }
 
+var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
 // refuseMisspelt keeps "dryRun" from being passed over, and the chain from
 // running in earnest. Other keys pass, so that a plan or a shown chain can be sent whole.
 func refuseMisspelt(arguments json.RawMessage) error {
 	meant := map[string]string{"dryrun": "dry_run", "saveas": "save_as", "input": "inputs", "runid": "resume"}
 	for _, field := range wire.AsObject(arguments) {
-		if key := meant[strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(field.Key))]; key != "" && key != field.Key {
+		if key := meant[keySeparators.Replace(strings.ToLower(field.Key))]; key != "" && key != field.Key {
 			return catalog.Errorf(catalog.Invalid, "%q is not an argument of run_chain", field.Key).WithHint("Write %q. No step was run.", key)
 		}
 	}

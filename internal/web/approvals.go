@@ -93,15 +93,23 @@ func loadApprovals(r *request) (any, error) {
 	}{shown, tabs, reviews, pages}, err
 }
 
+// firstPending gives the id of the request that has waited longest, or "".
+func (r *request) firstPending() (string, error) {
+	requests, err := r.crib.Approvals(r.ctx)
+	if i := slices.IndexFunc(requests, func(a catalog.Approval) bool { return a.Status == catalog.Pending }); i >= 0 {
+		return requests[i].ID, nil
+	}
+	return "", err
+}
+
 func loadApproval(r *request) (any, error) {
 	request, err := r.crib.Approval(r.ctx, r.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
 	shown := reviewOf(request)
-	requests, err := r.crib.Approvals(r.ctx)
-	if next := slices.IndexFunc(requests, func(a catalog.Approval) bool { return a.Status == catalog.Pending }); next >= 0 && request.Status != catalog.Pending {
-		shown.Next = requests[next].ID
+	if request.Status != catalog.Pending {
+		shown.Next, err = r.firstPending()
 	}
 	if err != nil || request.Kind != catalog.ApproveTool {
 		return shown, err
