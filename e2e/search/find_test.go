@@ -41,6 +41,7 @@ func TestAnAgentsSearch(t *testing.T) {
 		testkit.Lacks(t, find(arguments).Structured.Raw, "payroll")
 	}
 	testkit.Lacks(t, find(testkit.Map{"query": "weather", "kind": "management"}).Text, "forecast")
+	testkit.Contains(t, find(testkit.Map{"query": "write a new python tool", "limit": 3}).Text, "mcpbox_create_tool(")
 	for query, want := range map[string]string{
 		"write a new tool": "mcpbox_create_tool", "make a tool that is missing": "mcpbox_create_tool",
 		"edit the code of a tool that I wrote": "mcpbox_update_tool", "delete an authored tool": "mcpbox_delete_tool",
